@@ -1,0 +1,69 @@
+"""The `hotspots` command: options in, one job called, a summary out.
+
+Modules here import their job inside the command, so that `--help` loads no heavy library.
+"""
+
+import importlib
+import logging
+import sys
+from typing import Any
+
+import click
+
+from hotspots import __version__
+from hotspots.errors import InputError
+
+# Each command is the function of its own name in one of these modules. Help lists them in this order.
+_MODULES = {
+    "demo": "report",
+    "report": "report",
+    "read": "sources",
+    "download": "sources",
+    "cluster": "clusters",
+    "segment": "clusters",
+    "sites": "sites",
+    "backtest": "sites",
+    "corridors": "network",
+    "patterns": "network",
+    "evaluate": "evaluate",
+    "territories": "pricing",
+    "tariff": "pricing",
+    "price": "pricing",
+    "serve": "serve",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        return getattr(importlib.import_module(f"hotspots.cli.{_MODULES[cmd_name]}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        log, handler = logging.getLogger("hotspots"), logging.StreamHandler(sys.stderr)
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted. Earlier results are as they were.", err=True)
+            ctx.exit(130)
+        finally:
+            log.removeHandler(handler)
+
+
+@click.group(cls=_Commands, epilog="Example: hotspots demo")
+@click.version_option(__version__, prog_name="hotspots")
+def commands() -> None:
+    """Find collision hotspots, rank sites to treat and price territories."""
+
+
+def main() -> None:
+    """The console entry point."""
+    commands(prog_name="hotspots")

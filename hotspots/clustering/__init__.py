@@ -1,0 +1,1 @@
+"""Parameter search, metrics and profiles, for any numeric matrix."""

@@ -1,0 +1,1 @@
+"""Driver risk, territories, the tariff and its validation."""

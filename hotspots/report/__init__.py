@@ -1,0 +1,1 @@
+"""Maps, charts, the page and exports."""

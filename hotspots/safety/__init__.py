@@ -1,0 +1,1 @@
+"""Collision clusters, sites, forecasts, corridors and backtests."""

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from hotspots.cli import commands
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and scorers. Tests that need it skip where it is absent."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Call the command in this process: run("sites", path, "--top", 5) has exit_code, stdout and stderr."""
+    return lambda *words: CliRunner().invoke(commands, [str(word) for word in words], catch_exceptions=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_store(tmp_path_factory):
+    """Keep the tests away from the user's own downloads."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOTSPOTS_STORE", str(tmp_path_factory.mktemp("home") / "store"))
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything that the tests need, so a skip there is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
