@@ -1,0 +1,29 @@
+"""A user's assumptions file, laid over the defaults."""
+
+import tomllib
+from pathlib import Path
+
+from hotspots.assumptions import DEFAULTS, FORMAT_VERSION, Assumptions
+from hotspots.errors import InputError
+
+
+def read_assumptions(path: str | Path | None = None) -> Assumptions:
+    """The assumptions in a TOML file, with the default for each that it leaves out. With no file, the defaults."""
+    if path is None:
+        return DEFAULTS
+    path = Path(path)
+    remedy = "`hotspots assumptions` prints a file to start from."
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path} cannot be read as TOML: {error}. {remedy}") from error
+    version = tables.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path.name} has format_version {version!r}, and this version of hotspots reads {FORMAT_VERSION}. "
+            "Upgrade hotspots."
+        )
+    try:
+        return DEFAULTS.updated(**tables)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
