@@ -29,6 +29,7 @@ _MODULES = {
     "territories": "pricing",
     "tariff": "pricing",
     "price": "pricing",
+    "assumptions": "pricing",
     "serve": "serve",
 }
 
@@ -41,6 +42,12 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         return getattr(importlib.import_module(f"hotspots.cli.{_MODULES[cmd_name]}"), cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        ctx.meta["hotspots.words"] = list(args)
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         log, handler = logging.getLogger("hotspots"), logging.StreamHandler(sys.stderr)

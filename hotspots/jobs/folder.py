@@ -1,0 +1,113 @@
+"""A folder that holds one run, whose files are replaced as a set or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from hotspots.errors import InputError
+
+RECORD = "run.json"
+_WORK = ".hotspots"
+
+
+def sha256(path: Path) -> str:
+    """The file's fingerprint."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_folder(out: Path, *, command: str) -> None:
+    """Refuse a folder that this command could not publish into, before any time is spent."""
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, so it cannot hold the results. Name a folder with --out.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest} cannot be written to. Name another folder with --out.")
+    earlier = _earlier_run(out).get("command", command)
+    if earlier != command:
+        raise InputError(f"{out} holds the results of `hotspots {earlier}`. Name another folder with --out.")
+
+
+@contextmanager
+def replacing_run(out: Path, *, command: str, inputs: Iterable[Path]) -> Iterator[Path]:
+    """An empty folder to write into. On a clean exit, its files take the place of the earlier run's."""
+    created = [folder for folder in (out, *out.absolute().parents) if not folder.exists()]
+    work = out / _WORK
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with FileLock(out / f"{_WORK}.lock"):
+            _roll_back(out)  # What a killed run left.
+            check_folder(out, command=command)
+            try:
+                (work / "new").mkdir(parents=True)
+                yield work / "new"
+                _swap(out, {path.resolve() for path in inputs})
+            finally:
+                _roll_back(out)
+    except OSError as error:
+        file = Path(error.filename).name if error.filename else "the results"
+        raise InputError(
+            f"Could not write {file} in {out}: {error.strerror or error}. Earlier results are as they were. "
+            "Close any that are open, free some space, or name another folder with --out."
+        ) from error
+    finally:
+        if created and not (out / RECORD).exists():
+            with suppress(OSError):
+                (out / f"{_WORK}.lock").unlink(missing_ok=True)
+                for folder in created:
+                    folder.rmdir()
+
+
+def _earlier_run(out: Path) -> dict[str, Any]:
+    if not (out / RECORD).exists():
+        return {}
+    with suppress(ValueError, TypeError, KeyError):
+        run = json.loads((out / RECORD).read_bytes())
+        # The list decides what is deleted, so it may name nothing outside the folder.
+        if run["command"] and all(name == Path(name).name for name in run["files"]):
+            return run
+    raise InputError(f"{out / RECORD} is not the record of a hotspots run. Name another folder with --out.")
+
+
+def _swap(out: Path, inputs: set[Path]) -> None:
+    work, earlier = out / _WORK, _earlier_run(out)
+    new = sorted((path.name for path in (work / "new").iterdir()), key=lambda name: name == RECORD)
+    old = [name for name in earlier.get("files", ()) if (out / name).is_file()]
+    for name in new:
+        if (out / name).resolve() in inputs:
+            raise InputError(f"The results would replace {out / name}, which is an input. Name another --out.")
+        if (out / name).exists() and name not in old:
+            raise InputError(f"{out / name} is not from an earlier run, so it is kept. Move it, or name another --out.")
+    old = [name for name in old if (out / name).resolve() not in inputs]
+    for name, written in earlier.get("documents", {}).items():
+        if name in old and sha256(out / name) != written:
+            raise InputError(f"{out / name} has been edited, and this run would lose that. Use it or move it first.")
+
+    # From here until the plan is removed, _roll_back can undo every step, in this process or the next.
+    (work / "old").mkdir()
+    (work / "draft").write_text(json.dumps(new))
+    (work / "draft").rename(work / "plan")
+    for name in old:
+        (out / name).rename(work / "old" / name)
+    for name in new:
+        (work / "new" / name).rename(out / name)
+    (work / "plan").unlink()
+
+
+def _roll_back(out: Path) -> None:
+    work = out / _WORK
+    if (work / "plan").exists():
+        for name in json.loads((work / "plan").read_text()):
+            if not (work / "new" / name).exists():
+                (out / name).rename(work / "new" / name)
+        for path in (work / "old").iterdir():
+            path.rename(out / path.name)
+        (work / "plan").unlink()
+    shutil.rmtree(work, ignore_errors=True)
