@@ -23,6 +23,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def files_in(folder: Path) -> list[str]:
+    """Every file below the folder, by its path from there."""
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
 def check_folder(out: Path, *, command: str) -> None:
     """Refuse a folder that this command could not publish into, before any time is spent."""
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
@@ -71,14 +76,14 @@ def _earlier_run(out: Path) -> dict[str, Any]:
     with suppress(ValueError, TypeError, KeyError):
         run = json.loads((out / RECORD).read_bytes())
         # The list decides what is deleted, so it may name nothing outside the folder.
-        if run["command"] and all(name == Path(name).name for name in run["files"]):
+        if run["command"] and not any(Path(name).anchor or ".." in Path(name).parts for name in run["files"]):
             return run
     raise InputError(f"{out / RECORD} is not the record of a hotspots run. Name another folder with --out.")
 
 
 def _swap(out: Path, inputs: set[Path]) -> None:
     work, earlier = out / _WORK, _earlier_run(out)
-    new = sorted((path.name for path in (work / "new").iterdir()), key=lambda name: name == RECORD)
+    new = files_in(work / "new")
     old = [name for name in earlier.get("files", ()) if (out / name).is_file()]
     for name in new:
         if (out / name).resolve() in inputs:
@@ -91,13 +96,12 @@ def _swap(out: Path, inputs: set[Path]) -> None:
             raise InputError(f"{out / name} has been edited, and this run would lose that. Use it or move it first.")
 
     # From here until the plan is removed, _roll_back can undo every step, in this process or the next.
-    (work / "old").mkdir()
     (work / "draft").write_text(json.dumps(new))
     (work / "draft").rename(work / "plan")
     for name in old:
-        (out / name).rename(work / "old" / name)
+        _move(name, out, work / "old")
     for name in new:
-        (work / "new" / name).rename(out / name)
+        _move(name, work / "new", out)
     (work / "plan").unlink()
 
 
@@ -106,8 +110,13 @@ def _roll_back(out: Path) -> None:
     if (work / "plan").exists():
         for name in json.loads((work / "plan").read_text()):
             if not (work / "new" / name).exists():
-                (out / name).rename(work / "new" / name)
-        for path in (work / "old").iterdir():
-            path.rename(out / path.name)
+                _move(name, out, work / "new")
+        for name in files_in(work / "old"):
+            _move(name, work / "old", out)
         (work / "plan").unlink()
     shutil.rmtree(work, ignore_errors=True)
+
+
+def _move(name: str, source: Path, target: Path) -> None:
+    (target / name).parent.mkdir(parents=True, exist_ok=True)
+    (source / name).rename(target / name)

@@ -24,6 +24,8 @@ class Part:
     """Tables too large to hold, by file stem, in chunks. Each becomes a CSV alone."""
     documents: Mapping[str, str] = field(default_factory=dict)
     """Text files by name, such as tariff.json."""
+    attachments: Mapping[str, Path] = field(default_factory=dict)
+    """Files to copy in, by their path within the run's folder."""
     choices: Mapping[str, Any] = field(default_factory=dict)
     """Each automatic choice and its reason, for run.json."""
     inputs: Sequence[Path] = ()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hotspots import __version__
-from hotspots.jobs.folder import RECORD, replacing_run, sha256
+from hotspots.jobs.folder import RECORD, files_in, replacing_run, sha256
 from hotspots.jobs.part import Part
 from hotspots.report.exports import write_csv, write_geopackage, write_workbook
 
@@ -50,6 +51,9 @@ def publish(parts: Sequence[Part], out: Path, request: Request) -> None:
             write_csv(chunks, folder / f"{name}.csv")
         for name, text in documents.items():
             (folder / name).write_text(text, encoding="utf-8")
+        for name, path in (item for part in parts for item in part.attachments.items()):
+            (folder / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, folder / name)
         about = [request.line, *(["Synthetic data: no real place or person."] if synthetic else []), *credits]
         write_workbook(tables, folder / "results.xlsx", elsewhere=list(streams), about=about)
         write_geopackage(tables, folder / "results.gpkg")
@@ -73,7 +77,7 @@ def publish(parts: Sequence[Part], out: Path, request: Request) -> None:
             "seed": request.seed,
             "choices": choices,
             "notes": notes,
-            "files": sorted([RECORD, *(path.name for path in folder.iterdir())]),
+            "files": [*files_in(folder), RECORD],
             "documents": {name: sha256(folder / name) for name in documents},
         }
         (folder / RECORD).write_text(json.dumps(record, indent=2, default=_plain) + "\n", encoding="utf-8")

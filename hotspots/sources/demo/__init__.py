@@ -1,0 +1,43 @@
+"""A synthetic town, written as the files that users really have. No row describes a real place or person."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from hotspots.geometry import DEGREES
+from hotspots.sources.demo import collisions, policies, town
+
+
+def write_town(folder: Path, *, seed: int = 0) -> None:
+    """Write town.db and its companions. planted.csv holds the truth, and no analysis reads it."""
+    random = np.random.default_rng(seed)
+    roads = town.streets(random)
+    areas = town.areas(random, roads)
+    planted = collisions.plant_hotspots(random, roads)
+    accident = collisions.accidents(random, roads, planted, areas)
+    database = {
+        "accident": accident.drop(columns="trait"),
+        "vehicle": collisions.vehicles(random, accident, areas),
+        "casualty": collisions.casualties(random, accident),
+        "lsoa": areas[["code", "name"]].set_axis(["lsoa01cd", "lsoa01nm"], axis="columns"),
+    }
+    tables = {
+        "drivers": policies.drivers(random, areas),
+        "claims": policies.claims(random, areas),
+        "postcodes": town.postcodes(areas),
+        "traffic": town.traffic(roads, year=collisions.YEARS[-1]),
+        "schemes": collisions.schemes(planted),
+        "planted": planted,
+    }
+    layers = {"areas": areas.drop(columns="risk"), "roads": roads[["name", "highway", "ref", "geometry"]]}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(folder / "town.db")) as connection:
+        for name, table in database.items():
+            table.assign(synthetic=True).to_sql(name, connection, index=False)
+    for name, table in tables.items():
+        table.assign(synthetic=True).to_csv(folder / f"{name}.csv", index=False)
+    for name, layer in layers.items():
+        layer.assign(synthetic=True).to_crs(DEGREES).to_file(folder / f"{name}.geojson", COORDINATE_PRECISION=7)
