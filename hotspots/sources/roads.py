@@ -1,0 +1,103 @@
+"""Road centre lines from OS Open Roads, an OpenStreetMap extract or any line layer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+from hotspots.columns import ROAD_CLASSES
+from hotspots.errors import InputError
+from hotspots.geometry import in_metres
+
+_COLUMNS = {
+    "name": ("name", "name1", "roadname", "roadname1", "streetname", "street", "distname"),
+    "number": ("ref", "roadclassificationnumber", "roadnumber", "number"),
+    "kind": ("highway", "fclass", "roadclassification", "roadclass", "class", "classifica"),
+    "function": ("roadfunction", "function"),
+}
+
+_OSM_CLASSES = {
+    "motorway": "motorway",
+    "trunk": "A",
+    "primary": "A",
+    "secondary": "B",
+    "tertiary": "C",
+    **dict.fromkeys(["unclassified", "residential", "living_street", "road", "busway"], "unclassified"),
+}
+_CLASSES = {
+    **_OSM_CLASSES,
+    **{label.lower(): label for label in ROAD_CLASSES},
+    "m": "motorway",
+    "a road": "A",
+    "b road": "B",
+    "classified unnumbered": "C",
+    **dict.fromkeys(["u", "not classified", "unknown", "minor road", "local road"], "unclassified"),
+}
+_NO_THROUGH_TRAFFIC = (
+    *("service", "track", "footway", "cycleway", "path", "bridleway", "steps", "pedestrian"),
+    *("restricted local access road", "secondary access road"),
+)
+
+
+@dataclass(frozen=True)
+class RoadFile:
+    roads: gpd.GeoDataFrame
+    left_out: pd.Series
+    """Why each unused feature is not a road that carries traffic, by row."""
+    credit: str | None
+    synthetic: bool
+
+
+def read_roads(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> gpd.GeoDataFrame:
+    """The roads that carry traffic, in metres, with `name`, `number` ("A400") and `road_class` where known.
+
+    Paths, tracks and service roads are left out. With `near`, only the roads round those places are read.
+    """
+    return read_road_file(path, near=near).roads
+
+
+def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> RoadFile:
+    """The roads, with what was left out and whom to credit."""
+    layer = in_metres(gpd.read_file(path, use_arrow=True))
+    plain = {name.lower().replace("_", ""): name for name in layer.columns}
+    found = {role: next((plain[n] for n in names if n in plain), None) for role, names in _COLUMNS.items()}
+    text = pd.DataFrame({role: layer[name] if name else None for role, name in found.items()}, index=layer.index)
+    text = text.astype("str").apply(lambda column: column.str.strip().replace("", None))
+    if "other_tags" in layer:
+        text["number"] = text.number.fillna(layer["other_tags"].astype("str").str.extract('"ref"=>"([^"]+)"')[0])
+    kind = text.kind.str.lower().str.removesuffix("_link")
+    number = road_numbers(text.number)
+    road_class = kind.map(_CLASSES).fillna(number.str[0].str.lower().map(_CLASSES))
+
+    # OpenStreetMap's lines include railways, rivers and walls, which have no road type.
+    osm = found["kind"] in ("highway", "fclass") and kind.isin([*_OSM_CLASSES, *_NO_THROUGH_TRAFFIC]).any()
+    minor = kind.isin(_NO_THROUGH_TRAFFIC) | text.function.str.lower().isin(_NO_THROUGH_TRAFFIC)
+    left_out = pd.Series(None, index=layer.index, dtype="str").case_when(
+        [
+            (~layer.geom_type.isin(["LineString", "MultiLineString"]) | ~(layer.length > 0), "not a line"),
+            (minor | (osm & ~kind.isin(_OSM_CLASSES)), "carries no through traffic"),
+        ]
+    )
+    if left_out.notna().all():
+        raise InputError(
+            f"{Path(path).name} has no roads that carry traffic (row {left_out.index[0] + 1}: {left_out.iloc[0]}). "
+            "Use road centre lines, such as OS Open Roads or an OpenStreetMap extract."
+        )
+    roads = gpd.GeoDataFrame(
+        {"name": text["name"], "number": number, "road_class": pd.Categorical(road_class, ROAD_CLASSES)},
+        geometry=layer.geometry.force_2d(),
+    )
+    credit = None
+    synthetic = "synthetic" in layer and bool(layer["synthetic"].any())
+    if osm and not synthetic:
+        credit = "Roads: © OpenStreetMap contributors, Open Database Licence."
+    elif found["function"] and not synthetic:
+        credit = "Roads: contains OS data © Crown copyright and database right, Open Government Licence v3.0."
+    return RoadFile(roads[left_out.isna()], left_out.dropna(), credit, synthetic)
+
+
+def road_numbers(text: pd.Series) -> pd.Series:
+    """One spelling for each road: 'A58(M)' from 'a58m', and the first of 'A40;A41'. Missing with no digits."""
+    first = text.astype("str").str.upper().str.replace(r"[;,/].*|\s", "", regex=True)
+    return first.str.replace(r"(\d)M$", r"\1(M)", regex=True).where(first.str.contains(r"\d"))
