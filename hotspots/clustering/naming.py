@@ -1,0 +1,59 @@
+"""A name and a sentence for each segment, from how its means differ from the table's."""
+
+import numpy as np
+import pandas as pd
+
+from hotspots.words import counted, listed
+
+# In standard deviations from the overall mean.
+_NOTABLE, _EXTREME = 0.4, 2.0
+_NAMED_FEATURES = 2
+
+
+def standard_gaps(means: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """How far each segment's means lie from the overall ones, in standard deviations."""
+    return (means - values.mean()) / values.std(ddof=0)
+
+
+def name_segments(gaps: pd.DataFrame, influence: pd.Series) -> list[str]:
+    """Name each segment by its most marked features, adding more until the names differ.
+
+    `influence` is each feature's spread as it was clustered: one that had no say gives no name.
+    """
+    gaps = gaps.loc[:, influence >= 0.02 * influence.max()]
+    traits = [_traits(row) for _, row in gaps.iterrows()]
+    names = pd.Series([", ".join(each[:_NAMED_FEATURES]) or "near the average" for each in traits], dtype="str")
+    for length in (_NAMED_FEATURES + 1, _NAMED_FEATURES + 2):
+        for place in names.index[names.duplicated(keep=False)]:
+            names[place] = ", ".join(traits[place][:length]) or names[place]
+    rank = (names.groupby(names).cumcount() + 1).astype("str")
+    return list(names.mask(names.duplicated(keep=False), names + " (" + rank + ")"))
+
+
+def _traits(gaps: pd.Series) -> list[str]:
+    return [
+        f"{'very ' if abs(gap) >= _EXTREME else ''}{'high' if gap > 0 else 'low'} {feature}"
+        for feature, gap in _most_marked(gaps).items()
+    ]
+
+
+def _most_marked(gaps: pd.Series) -> pd.Series:
+    marked = gaps[gaps.abs() >= _NOTABLE]
+    return marked.iloc[np.argsort(-marked.abs().round(8).to_numpy(), kind="stable")]
+
+
+def describe_segments(counts: pd.Series, means: pd.DataFrame, values: pd.DataFrame) -> list[str]:
+    """A sentence for each segment, in the features' own units."""
+    overall, sentences = values.mean(), []
+    for segment, gaps in standard_gaps(means, values).iterrows():
+        contrasts = [
+            f"{feature} averages {_figure(means.at[segment, feature])} ({_figure(overall[feature])} overall)"
+            for feature in _most_marked(gaps).index[:3]
+        ]
+        size = f"{counted(counts[segment], 'row')}, {counts[segment] / len(values):.0%} of the table"
+        sentences.append(f"{size}: {listed(contrasts) or 'every feature is near its overall mean'}.")
+    return sentences
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"

@@ -1,0 +1,162 @@
+"""Zones and hotspots: the collisions clustered by position, and what marks each cluster out."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from hotspots.clustering.density import density_labels
+from hotspots.clustering.density_search import widths
+from hotspots.clustering.metrics import centroids
+from hotspots.clustering.models import numbered
+from hotspots.clustering.options import DENSITY_METHODS, METHODS, Bounds, Numbers, Options, Search
+from hotspots.clustering.profiles import profile_groups
+from hotspots.clustering.search import score_table, search
+from hotspots.columns import SEVERITIES
+from hotspots.errors import InputError
+from hotspots.geometry import in_metres, xy
+from hotspots.safety.conditions import conditions_of
+from hotspots.words import counted, listed
+
+log = logging.getLogger(__name__)
+
+# From k = 2 the silhouette just splits a borough in half.
+DEFAULT_KS = range(6, 20)
+LEAST_COLLISIONS = 5
+WIDEST_M = 1_000
+# Councils count within 50 m in town and 100 m in the country, and a junction is about 20 m across.
+_EPS_M = (40, 100)
+_JUNCTION_M = 20
+_MOST_MARKS = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Clusters:
+    """Each method's clusters of the collisions, and how they were chosen."""
+
+    collisions: gpd.GeoDataFrame
+    labels: pd.DataFrame
+    """On the collisions' index, a column per method. Cluster 1 is the largest, and noise is missing."""
+    clusters: gpd.GeoDataFrame
+    """A row per method and cluster, with its outline."""
+    profiles: pd.DataFrame
+    """Each cluster's share of each condition, against the other collisions."""
+    searches: Mapping[str, Search]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per candidate tried."""
+        return score_table(self.searches.values())
+
+    @property
+    def reason(self) -> str:
+        """Why each method's candidate was chosen, a line each."""
+        return "\n".join(f"{METHODS[method]}: {found.reason}" for method, found in self.searches.items())
+
+    def recluster(self, method: str, points: np.ndarray) -> np.ndarray:
+        """Cluster other positions with the settings chosen for DBSCAN or HDBSCAN. Labels count from 0; noise is -1."""
+        return density_labels(points, method, **self.searches[method].settings)
+
+    def __repr__(self) -> str:
+        return self.reason
+
+
+def kind_of(method: str) -> str:
+    """GMM and KMeans divide the whole area into zones. DBSCAN and HDBSCAN pick out hotspots."""
+    return "hotspot" if method in DENSITY_METHODS else "zone"
+
+
+def cluster_collisions(
+    collisions: gpd.GeoDataFrame,
+    *,
+    method: str | Iterable[str] | None = None,
+    k: Numbers = None,
+    metric: str | None = None,
+    eps: Numbers = None,
+    min_samples: Numbers = None,
+    explain: bool = True,
+    seed: int = 0,
+) -> Clusters:
+    """Cluster the collisions with each `method` (by default all four), tuning each.
+
+    "gmm" and "kmeans" try each `k` (6 to 19), and `metric` makes one measure decide. "dbscan" and "hdbscan" try each
+    `eps` (metres) and `min_samples`, by DBCV. By default a hotspot has at least 5 collisions, or one for each year
+    of a longer record, and is at most 1 km across. With `explain` false, conditions are not compared.
+    """
+    methods = [method] if isinstance(method, str) else list(dict.fromkeys(method or METHODS))
+    options = Options.of(methods, k=k, metric=metric, eps=eps, min_samples=min_samples, seed=seed)
+    collisions = in_metres(collisions)
+    points = xy(collisions)
+    if not len(points):
+        raise InputError("There are no collisions to cluster. Widen the selection.")
+    log.info("Tuning %s on %s", listed(METHODS[each] for each in methods), counted(len(points), "collision"))
+    searches = search(points, methods, options, default_ks=DEFAULT_KS, bounds=_hotspot_bounds(collisions))
+
+    labels = pd.DataFrame({name: numbered(found.labels, collisions.index) for name, found in searches.items()})
+    conditions = conditions_of(collisions).reset_index(drop=True) if explain else pd.DataFrame()
+    profiles = {
+        name: profile_groups(conditions, column.reset_index(drop=True)).rename(columns={"group": "cluster"})
+        for name, column in labels.items()
+    }
+    clusters = [_describe(collisions, points, found, profiles[name]) for name, found in searches.items()]
+    profile = pd.concat(profiles, names=["method"]).reset_index("method").reset_index(drop=True)
+    return Clusters(collisions, labels, pd.concat(clusters, ignore_index=True), profile, searches)
+
+
+def _hotspot_bounds(collisions: gpd.GeoDataFrame) -> Bounds:
+    """Over enough years any junction gathers five collisions, so the least grows with the record."""
+    years = 0.0
+    if "date" in collisions and collisions["date"].notna().any():
+        months = collisions["date"].dt.to_period("M").nunique()
+        years = months / 12
+    return Bounds(max(LEAST_COLLISIONS, round(years)), _EPS_M, _JUNCTION_M, WIDEST_M, "m")
+
+
+def outlines(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each cluster's convex hull, with a margin so that one along a road or at one spot still has an area."""
+    # Each cluster's first point is repeated, since a line needs two. Lines are far quicker to build than multipoints.
+    rows = np.append(np.unique(labels, return_index=True)[1], np.arange(len(labels)))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    hulls = shapely.convex_hull(shapely.linestrings(points[rows], indices=labels[rows]))
+    return shapely.buffer(hulls, _JUNCTION_M / 2, quad_segs=2)
+
+
+def _describe(
+    collisions: gpd.GeoDataFrame, points: np.ndarray, found: Search, profile: pd.DataFrame
+) -> gpd.GeoDataFrame:
+    clustered = found.labels >= 0
+    points, labels = points[clustered], found.labels[clustered]
+    sizes = np.bincount(labels)
+    table = pd.DataFrame(
+        {
+            "method": found.method,
+            "cluster": np.arange(len(sizes)) + 1,
+            "kind": kind_of(found.method),
+            "collisions": sizes,
+        }
+    )
+    for severity in SEVERITIES:
+        if "severity" in collisions:
+            table[severity] = np.bincount(
+                labels[collisions["severity"].isin([severity])[clustered]], minlength=len(sizes)
+            )
+        else:
+            table[severity] = pd.Series(dtype="Int64")
+    table[["easting", "northing"]] = centroids(points, labels).round(1)
+    table["width_m"] = widths(points, labels).round()
+    table["marked_by"] = _marks(profile).reindex(table.cluster, fill_value="").to_numpy()
+    return gpd.GeoDataFrame(table, geometry=outlines(points, labels) if len(labels) else [], crs=collisions.crs)
+
+
+def _marks(profile: pd.DataFrame) -> pd.Series:
+    """For each cluster, the conditions most clearly over-represented in it, in words."""
+    flagged = profile[profile.flagged].sort_values("p", kind="stable").groupby("cluster").head(_MOST_MARKS)
+    words = [
+        f"{row.condition.replace('_', ' ')}: {row.value} ({row.share:.0%}, {row.share_elsewhere:.0%} elsewhere)"
+        for row in flagged.itertuples()
+    ]
+    return pd.Series(words, dtype="str").groupby(flagged.cluster.to_numpy()).agg("; ".join)
