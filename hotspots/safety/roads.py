@@ -12,7 +12,7 @@ from hotspots.geometry import in_metres
 SNAP_M = 30.0
 
 # How many metres nearer another road must be to outweigh each piece of evidence.
-_NUMBER_M, _CLASS_M, _MAIN_ROAD_M = 15.0, 10.0, 8.0
+_NUMBER_M, _CLASS_M, _MAIN_ROAD_M = 15.0, 10.0, 12.0
 
 
 def road_lines(roads: gpd.GeoDataFrame, *, like: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -86,7 +86,7 @@ def digits(numbers: pd.Series) -> pd.Series:
     return numbers.str.replace(r"^\D*(\d*).*$", r"\1", regex=True).replace("", None).astype(float)
 
 
-def lines_near(points: np.ndarray, lines: gpd.GeoDataFrame, within_m: float) -> tuple[np.ndarray, ...]:
+def lines_near(points: np.ndarray, lines: gpd.GeoDataFrame, within_m: float | np.ndarray) -> tuple[np.ndarray, ...]:
     """Every point and line within reach of each other, by position, with the distance."""
     point, link = lines.sindex.query(points, predicate="dwithin", distance=within_m)
     return point, link, shapely.distance(points[point], lines.geometry.to_numpy()[link])

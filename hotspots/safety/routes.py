@@ -15,7 +15,7 @@ from hotspots.safety.roads import lines_near
 
 # Link ends this close together meet.
 _JOIN_M = 1.0
-# A road that never strays further than this from a longer one of the same name is its other carriageway.
+# A road that never strays further than this from a longer one of the same number or name is its other carriageway.
 _CARRIAGEWAY_M = 30.0
 _GAP_M = 1.0
 
@@ -88,7 +88,7 @@ def piece_at(pieces: pd.DataFrame, at_m: np.ndarray) -> np.ndarray:
 
 def build_routes(lines: gpd.GeoDataFrame) -> Routes:
     """Join `road_lines` end to end wherever one continues another, and fold dual carriageways into one line."""
-    links = lines.assign(road=pd.factorize(lines.name.fillna(lines.number))[0])
+    links = lines.assign(road=pd.factorize(lines.number.fillna(lines["name"]))[0])
     entered, route = _walk(_continuations(links))
     order, backwards = entered // 2, entered % 2 == 1
     shapes = links.geometry.to_numpy().copy()

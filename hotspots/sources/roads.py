@@ -8,13 +8,14 @@ import pandas as pd
 
 from hotspots.columns import ROAD_CLASSES
 from hotspots.errors import InputError
-from hotspots.geometry import in_metres
+from hotspots.sources.tables import as_text, match_columns
+from hotspots.sources.vectors import read_vector
 
 _COLUMNS = {
-    "name": ("name", "name1", "roadname", "roadname1", "streetname", "street", "distname"),
-    "number": ("ref", "roadclassificationnumber", "roadnumber", "number"),
-    "kind": ("highway", "fclass", "roadclassification", "roadclass", "class", "classifica"),
-    "function": ("roadfunction", "function"),
+    "name": ("name_1", "road_name", "road_name_1", "street_name", "street", "distname"),
+    "ref": ("road_classification_number", "road_number", "number"),
+    "highway": ("fclass", "road_classification", "road_class", "class", "classifica"),
+    "road_function": ("function",),
 }
 
 _OSM_CLASSES = {
@@ -59,20 +60,22 @@ def read_roads(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> gpd
 
 def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> RoadFile:
     """The roads, with what was left out and whom to credit."""
-    layer = in_metres(gpd.read_file(path, use_arrow=True))
-    plain = {name.lower().replace("_", ""): name for name in layer.columns}
-    found = {role: next((plain[n] for n in names if n in plain), None) for role, names in _COLUMNS.items()}
-    text = pd.DataFrame({role: layer[name] if name else None for role, name in found.items()}, index=layer.index)
-    text = text.astype("str").apply(lambda column: column.str.strip().replace("", None))
+    layer = read_vector(path, kind="line")
+    found = match_columns(layer.columns, _COLUMNS)
+    text = pd.DataFrame({ours: as_text(layer[theirs]) for ours, theirs in found.items()}, index=layer.index)
+    text = text.reindex(columns=list(_COLUMNS)).astype("str")
     if "other_tags" in layer:
-        text["number"] = text.number.fillna(layer["other_tags"].astype("str").str.extract('"ref"=>"([^"]+)"')[0])
-    kind = text.kind.str.lower().str.removesuffix("_link")
-    number = road_numbers(text.number)
+        text["ref"] = text.ref.fillna(layer["other_tags"].astype("str").str.extract('"ref"=>"([^"]+)"')[0])
+    kind = text.highway.str.lower().str.removesuffix("_link")
+    number = road_numbers(text.ref)
     road_class = kind.map(_CLASSES).fillna(number.str[0].str.lower().map(_CLASSES))
 
     # OpenStreetMap's lines include railways, rivers and walls, which have no road type.
-    osm = found["kind"] in ("highway", "fclass") and kind.isin([*_OSM_CLASSES, *_NO_THROUGH_TRAFFIC]).any()
-    minor = kind.isin(_NO_THROUGH_TRAFFIC) | text.function.str.lower().isin(_NO_THROUGH_TRAFFIC)
+    osm = (
+        found.get("highway", "").lower() in ("highway", "fclass")
+        and kind.isin([*_OSM_CLASSES, *_NO_THROUGH_TRAFFIC]).any()
+    )
+    minor = kind.isin(_NO_THROUGH_TRAFFIC) | text.road_function.str.lower().isin(_NO_THROUGH_TRAFFIC)
     left_out = pd.Series(None, index=layer.index, dtype="str").case_when(
         [
             (~layer.geom_type.isin(["LineString", "MultiLineString"]) | ~(layer.length > 0), "not a line"),
@@ -92,7 +95,7 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
     synthetic = "synthetic" in layer and bool(layer["synthetic"].any())
     if osm and not synthetic:
         credit = "Roads: © OpenStreetMap contributors, Open Database Licence."
-    elif found["function"] and not synthetic:
+    elif "road_function" in found and not synthetic:
         credit = "Roads: contains OS data © Crown copyright and database right, Open Government Licence v3.0."
     return RoadFile(roads[left_out.isna()], left_out.dropna(), credit, synthetic)
 
