@@ -7,42 +7,62 @@ import shapely
 
 from hotspots.geometry import xy
 
-# Collisions further apart than this belong to separate regions, such as two cities in one file.
-_REGION_GAP_M = 30_000
+# Points further apart than this belong to separate regions, such as two cities in one file.
+_REGION_GAP_M = 20_000
+# Fewer rows than this trace no outline, and say nothing about where recording stopped.
+_TELLING_ROWS = 30
 
 
 def covered_ground(collisions: gpd.GeoDataFrame) -> shapely.Geometry:
-    """The outline within which the collisions were recorded in every one of their years.
+    """The outline within which the collisions were recorded in every one of their years. It may be empty.
 
-    No file states its own boundary, so this is judged from the points: a concave hull of each year's
-    regions, intersected. It runs a little inside the true boundary where collisions are sparse.
+    No file states its own boundary, so this is judged from the points. It runs a little inside the true
+    boundary where collisions are sparse.
     """
     points = xy(collisions)
-    years = collisions["year"].to_numpy(float, na_value=np.nan) if "year" in collisions else np.zeros(len(points))
-    rows = pd.Series(years).value_counts()
-    # A year with a handful of rows traces no outline, and says nothing about where recording stopped.
-    telling = rows.index[rows >= 100]
-    if len(telling) < 2:
-        return _outline(points)
-    whole = _outline(points)
-    outlines = [_outline(points[years == year]) for year in telling]
-    # One year's outline is ragged by chance. Only a year that lacks a real part of the ground trims it.
-    return shapely.intersection_all([whole, *(each for each in outlines if each.area < 0.7 * whole.area)])
+    ground = outline(points)
+    if "year" not in collisions:
+        return ground
+    years = collisions["year"].to_numpy(float, na_value=np.nan)
+    counts = pd.Series(years).value_counts().sort_index()
+    for year, count in counts[(counts >= _TELLING_ROWS) & (counts < len(points))].items():
+        own = outline(points[years == year])
+        left_out = 1 - shapely.intersects_xy(own, *points[years != year].T).mean()
+        # By chance alone, the outline of n points leaves out about 2 / sqrt(n) of any others.
+        if left_out > 0.02 + 4 / np.sqrt(count):
+            ground = shapely.intersection(ground, own)
+    shapely.prepare(ground)
+    return ground
 
 
-def _outline(points: np.ndarray) -> shapely.Geometry:
+def outline(points: np.ndarray) -> shapely.Geometry:
+    """A concave hull round each region of points. A few strays far from the rest are left outside."""
     cells, cell_of = np.unique(np.floor(points / _REGION_GAP_M) @ [1, 1j], return_inverse=True)
     corner = np.column_stack([cells.real, cells.imag])
-    regions = shapely.get_parts(shapely.union_all(shapely.box(*(corner - 0.01).T, *(corner + 1.01).T)))
     hulls = []
-    for region in regions:
+    for region in shapely.get_parts(shapely.union_all(shapely.box(*(corner - 0.01).T, *(corner + 1.01).T))):
         inside = points[shapely.contains_xy(region, *(corner + 0.5).T)[cell_of]]
-        hulls.append(shapely.concave_hull(shapely.multipoints(_rim(inside)), ratio=0.15))
-    return shapely.union_all(hulls)
+        if len(inside) >= min(_TELLING_ROWS, len(points) / 20):
+            hulls.append(_hull(inside))
+    ground = shapely.union_all(hulls)
+    shapely.prepare(ground)
+    return ground
 
 
-def _rim(points: np.ndarray) -> np.ndarray:
-    """The outermost points of each cell of a coarse grid: the same hull, from far fewer points."""
-    cell = np.floor(points / max(np.ptp(points, axis=0).max() / 40, 1)) @ [1, 100]
-    grouped = pd.DataFrame(points).groupby(cell)
+def _hull(points: np.ndarray) -> shapely.Geometry:
+    """The triangles between the points, less those that span a gap far wider than is usual, with holes filled."""
+    triangles = shapely.get_parts(shapely.delaunay_triangles(shapely.multipoints(_thinned(points))))
+    if not len(triangles):
+        return shapely.multipoints(points).convex_hull.buffer(1)
+    perimeter_m = shapely.length(triangles)
+    kept = shapely.coverage_union_all(triangles[perimeter_m <= 5 * np.median(perimeter_m)])
+    return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(shapely.make_valid(kept)))))
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """The outermost points of each cell of a coarse grid, which evens out town and country."""
+    spread_m = np.ptp(np.quantile(points, [0.01, 0.99], axis=0), axis=0).max()
+    cell_m = max(spread_m / min(60, np.sqrt(len(points)) / 2), 1)
+    points = points[np.lexsort(points.T)]
+    grouped = pd.DataFrame(points).groupby(np.floor(points / cell_m) @ [1, 100_000])
     return points[np.unique([grouped.idxmin(), grouped.idxmax()])]
