@@ -1,0 +1,128 @@
+"""A table that has been found but not yet read, and the one way to ask it for rows.
+
+Every format yields its cells as text. A query tests each distinct value of a column, not each row, so the same
+test serves a stream of CSV, the row groups of a Parquet file and the WHERE clause of SQLite.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hotspots.sources import limits
+
+ROW = "\0row"
+"""The column of a batch that holds each row's number, as a spreadsheet would show it."""
+
+
+@dataclass(frozen=True)
+class Test:
+    """Rows pass if `accepts`, given the column's distinct values, marks theirs."""
+
+    column: str
+    accepts: Callable[[pd.Series], pd.Series]
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Rows pass if the column, trimmed, holds one of these values."""
+
+    column: str
+    values: pa.Array
+
+
+Query = Sequence[Sequence[Test | OneOf]]
+"""Rows that pass every test of any one of these lists."""
+EVERY_ROW: Query = ((),)
+
+
+@dataclass
+class Table(ABC):
+    """One CSV, sheet, layer or database table."""
+
+    name: str
+    path: Path | None
+    columns: list[str]
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """These columns and ROW, a bounded number of rows at a time."""
+
+    def matches(self, columns: Sequence[str], query: Query) -> Iterator[tuple[pa.Table, int]]:
+        """Batches of the rows that pass, each with the number of rows looked at."""
+        for batch in self.batches(list(dict.fromkeys([*columns, *tested_columns(query)]))):
+            passed = batch if query == EVERY_ROW else batch.take(passing(batch, query))
+            yield passed.select([*columns, ROW]), len(batch)
+
+    def select(self, columns: Sequence[str], query: Query = EVERY_ROW) -> tuple[pd.DataFrame, int]:
+        """The rows that pass, indexed by row number, and how many rows the table has."""
+        columns = list(dict.fromkeys(columns))
+        kept, held, total = [batch_of({name: pa.array([], pa.string()) for name in columns}, 1, 0)], 0, 0
+        for batch, rows in self.matches(columns, query):
+            kept.append(batch)
+            held, total = held + len(batch), total + rows
+            limits.check_rows(self.name, held)
+        return frame_of(pa.concat_tables(kept)), total
+
+    def distinct(self, column: str) -> pd.Series:
+        """Every value that the column holds."""
+        seen = pa.array([], pa.string())
+        for batch in self.batches([column]):
+            seen = pa.chunked_array([seen, *batch[column].chunks]).unique()
+        return pd.Series(seen, dtype="str", name=column)
+
+
+@dataclass
+class HeldTable(Table):
+    """A table that is already in memory."""
+
+    cells: pa.Table
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        yield self.cells.select([*columns, ROW])
+
+
+def batch_of(columns: dict[str, pa.Array], first_row: int, rows: int) -> pa.Table:
+    """Columns of text, with their rows numbered."""
+    return pa.table({**columns, ROW: np.arange(first_row, first_row + rows)})
+
+
+def frame_of(batch: pa.Table) -> pd.DataFrame:
+    """A batch as a frame of text, indexed by row number."""
+    cells = {name: pd.array(batch[name], "str") for name in batch.column_names if name != ROW}
+    return pd.DataFrame(cells, index=batch[ROW].to_numpy(), copy=False)
+
+
+def tested_columns(query: Query) -> list[str]:
+    """The columns that a query looks at."""
+    return list(dict.fromkeys(test.column for tests in query for test in tests))
+
+
+def accepted(test: Test | OneOf, distinct: pa.Array) -> pa.Array:
+    """Those of a column's distinct values that pass."""
+    if isinstance(test, OneOf):
+        return distinct.filter(pc.is_in(pc.utf8_trim_whitespace(distinct), test.values))
+    return distinct.filter(test.accepts(pd.Series(distinct, dtype="str")).to_numpy(bool, na_value=False))
+
+
+def passing(batch: pa.Table, query: Query) -> np.ndarray:
+    """The positions of the rows that pass."""
+    passed = np.zeros(len(batch), bool)
+    for tests in query:
+        left = np.arange(len(batch))
+        for test in tests:
+            if not len(left):
+                break
+            cells = batch[test.column] if len(left) == len(batch) else batch[test.column].take(left)
+            if isinstance(test, OneOf):
+                marks = pc.is_in(pc.utf8_trim_whitespace(cells), test.values)
+            else:
+                marks = pc.is_in(cells, accepted(test, cells.unique()))
+            left = left[marks.to_numpy()]
+        passed[left] = True
+    return np.flatnonzero(passed)
