@@ -1,0 +1,95 @@
+"""`hotspots read` and `hotspots download`, and the options of every command that takes a SOURCE."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hotspots.cli.options import FILE
+
+if TYPE_CHECKING:
+    from hotspots.jobs.read import Reading
+
+
+def _column_pairs(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [pair for pair in pairs if not all(pair.partition("="))]:
+        raise click.BadParameter(f"{malformed[0]!r} should be our name, =, and the file's: easting=X.")
+    return {ours.strip().lower(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
+
+
+_OPTIONS = (
+    click.argument("sources", nargs=-1, type=FILE, metavar="[SOURCE]..."),
+    click.option("--lsoa", multiple=True, metavar="CODES", help="A range (E01000842:E01000974), a comma list or a file of codes."),
+    click.option("--authority", multiple=True, metavar="NAME", help="A local authority as recorded, by name or code."),
+    click.option("--year", "years", multiple=True, metavar="YEARS", help="2018, or 2015-2019."),
+    click.option("--severity", multiple=True, metavar="LIST", help="fatal, serious, slight, or ksi for the first two."),
+    click.option("--casualty", multiple=True, metavar="LIST", help="pedestrian, cyclist, motorcyclist or child."),
+    click.option("--within", type=FILE, metavar="FILE", help="Only collisions inside this file's polygons."),
+    click.option("--areas", type=FILE, metavar="FILE", help="Boundaries with an area code, and any cars or population."),
+    click.option("--exposure", type=FILE, multiple=True, metavar="FILE", help="Cars or population by area, such as census table TS045."),
+    click.option("--lookup", type=FILE, metavar="FILE", help="ONS's lookup from 2011 to 2021 LSOAs.  [default: the downloaded one]"),
+    click.option("--column", "columns", multiple=True, callback=_column_pairs, metavar="OURS=THEIRS", help="Name a column that is not recognised: easting=X."),
+    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For dates that could be either."),
+)  # fmt: skip
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add SOURCE... and the selection to a command, which receives them as one `reading`."""
+
+    @functools.wraps(command)
+    def with_reading(**options: Any) -> None:
+        from hotspots.jobs.read import Reading
+        from hotspots.sources.selection import Selection
+
+        chosen = {
+            name: options.pop(name) or None for name in ("lsoa", "authority", "years", "severity", "casualty", "within")
+        }
+        inputs = {
+            name: options.pop(name) for name in ("sources", "areas", "exposure", "lookup", "columns", "date_order")
+        }
+        command(reading=Reading(selection=Selection(**chosen), **inputs), **options)
+
+    for option in reversed(_OPTIONS):
+        with_reading = option(with_reading)
+    return with_reading
+
+
+@click.command(epilog="Example: hotspots read accidents.csv vehicles.csv --authority Camden --out camden.csv")
+@reading_options
+@click.option("--out", type=FILE, metavar="FILE", help="Save the clean table, a row per collision, as this CSV.")
+def read(reading: "Reading", out: Path | None) -> None:
+    """Show what is in the files and what was set aside.
+
+    SOURCE is a SQLite, CSV, zip, Excel, Parquet or GIS file, or a folder. With none, the downloads are read.
+    """
+    from hotspots.jobs.read import run_read
+
+    part = run_read(reading, out)
+    for note in part.notes:
+        click.echo(note, err=True)
+    if part.synthetic:
+        click.echo("Synthetic data: none of these figures describes a real place or person.")
+    click.echo("\n".join([*part.summary, *part.credits]))
+
+
+@click.command(epilog="Example: hotspots download --year 2020-2024")
+@click.option("--year", "years", multiple=True, metavar="YEARS", help="2024, or 2020-2024.  [default: the latest five]")
+@click.option(
+    "--import",
+    "files",
+    type=FILE,
+    multiple=True,
+    metavar="FILE",
+    help="Store a file or folder fetched by hand, with no network.",
+)
+@click.option("--refresh", is_flag=True, help="Fetch again what the store already has: DfT revises its files.")
+def download(years: tuple[str, ...], files: tuple[Path, ...], refresh: bool) -> None:
+    """Fetch DfT collisions and ONS areas into a local store.
+
+    Other commands use the store when they are given no SOURCE. HOTSPOTS_STORE sets its folder.
+    """
+    from hotspots.jobs.download import run_download
+
+    click.echo("\n".join(run_download(years, files=files, refresh=refresh)))

@@ -1,0 +1,90 @@
+"""What to tell the user about a reading: what the records lack, what was set aside, and why nothing matched."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from hotspots.columns import ROAD_USERS
+from hotspots.errors import InputError
+from hotspots.sources.cleaning import lsoa_codes
+from hotspots.sources.codebook import authority_key, authority_name, nearest_authorities
+from hotspots.sources.dates import parse_years
+from hotspots.sources.layouts import AUTHORITIES, Layout
+from hotspots.sources.lsoas import LOOKUP_REMEDY, is_new
+from hotspots.sources.selection import Selection
+from hotspots.sources.values import parse_numbers
+from hotspots.words import counted, listed, spans
+
+_CONDITIONS = ("weather", "surface", "light", "junction", "road_class", "speed_limit", "hour")
+
+
+def gaps(collisions: pd.DataFrame) -> list[str]:
+    """What is absent or partly known, and what that turns off."""
+    notes = []
+    if "date" not in collisions:
+        notes.append("The collisions have no dates, so analyses that need them (forecasts, backtests, trends) are off.")
+    elif undated := int(collisions["date"].isna().sum()):
+        notes.append(f"{counted(undated, 'collision has', 'collisions have')} no date.")
+    if "severity" not in collisions:
+        notes.append("The collisions have no severity, so severity mixes and ranking by KSI or cost are off.")
+    elif unknown := int(collisions["severity"].isna().sum()):
+        notes.append(f"{counted(unknown, 'collision is', 'collisions are')} of unknown severity.")
+    if absent := [name.replace("_", " ") for name in _CONDITIONS if name not in collisions]:
+        notes.append(f"Not recorded, and so left out of profiles: {listed(absent)}.")
+    hurt = collisions[collisions.columns.intersection(ROAD_USERS)].notna().any(axis=1)
+    if not hurt.any():
+        notes.append("There are no casualty records, so who was hurt is unknown.")
+    elif "year" in collisions and len(years := hurt.groupby(collisions["year"]).any().loc[lambda known: ~known]):
+        notes.append(
+            f"There are no casualty records for {spans(years.index)}: who was hurt then is unknown, not nobody."
+        )
+    return notes
+
+
+def set_aside_note(set_aside: pd.DataFrame, used: int) -> str:
+    """How many collisions were set aside, why, and where to find the first."""
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in set_aside["reason"].value_counts().items())
+    first = set_aside.iloc[0]
+    return (
+        f"{len(set_aside):,} of {len(set_aside) + used:,} collisions were set aside: {reasons}. "
+        f"The first is row {first['row']} of {first['file']}."
+    )
+
+
+def nothing_matches(layouts: Sequence[Layout], selection: Selection) -> InputError:
+    """Say what the sources do cover."""
+    layouts = [layout for layout in layouts if layout.kind == "collisions"]
+    name = listed((layout.table.name for layout in layouts), most=2)
+    if not str(selection):
+        return InputError(f"{name} has no rows. Export it again.")
+
+    def values(*fields: str) -> pd.Series:
+        found = [
+            layout.table.distinct(layout.fields[field]) for layout in layouts for field in fields if field in layout
+        ]
+        return pd.concat([pd.Series(dtype="str"), *found], ignore_index=True).dropna()
+
+    dates = values("date")
+    years = (parse_years(dates) if len(dates) else parse_numbers(values("year"))).dropna()
+    covers = [spans(years)] if len(years) else []
+    hint = ""
+    if selection.authorities:
+        names = sorted(
+            {authority_key(each): name for each in values(*AUTHORITIES) if (name := authority_name(each))}.values()
+        )
+        covers.append(listed(names, most=6) if len(names) <= 6 else counted(len(names), "authority", "authorities"))
+        if not selection.authorities & set(map(authority_key, names)):
+            nearest = [each for key in sorted(selection.authorities) for each in nearest_authorities(key, names)]
+            hint = (
+                f" Did you mean {listed(nearest, last='or')}?" if nearest else f" They include {listed(names, most=8)}."
+            )
+    if selection.codes and len(codes := lsoa_codes(values("lsoa")).dropna()):
+        covers.append(f"{counted(codes.nunique(), 'LSOA')} from {codes.min()} to {codes.max()}")
+        if is_new(codes).any() != is_new(pd.Series(list(selection.codes))).any():
+            hint = f" Some LSOA codes changed in 2021: if these did, {LOOKUP_REMEDY}."
+    covered = (
+        f" {name} covers {'; '.join(covers)}{', though not every place in every year' * (len(covers) > 1)}."
+        if covers
+        else ""
+    )
+    return InputError(f"No collisions match {selection}.{covered}{hint or ' Change the selection.'}")
