@@ -98,6 +98,16 @@ class Map:
     """How to draw the overview's collisions: as a backdrop, coloured, coloured with filters, or not at all."""
 
 
+@dataclass(frozen=True)
+class Backdrop:
+    """What tells the reader where they are, under every map of the page."""
+
+    collisions: Layer | None = None
+    areas: Layer | None = None
+    roads: Layer | None = None
+    names: Layer | None = None
+
+
 # Charts
 
 
@@ -306,8 +316,8 @@ class Section:
     """A chapter of the page."""
 
     key: str
-    """Its anchor. These keys come in this order: overview, sites, backtest, corridors, clusters, patterns,
-    evaluation, territories, drivers, segments, premiums. Others follow, and "quality" joins the closing matter."""
+    """Its anchor, and its name in the contents. These keys come in this order: overview, sites, backtest, corridors, clusters, patterns,
+    chance, evaluation, territories, drivers, segments, premiums. Others follow, and "quality" joins the closing matter."""
     title: str
     blocks: Sequence[Block]
     _: KW_ONLY
@@ -321,6 +331,8 @@ class Section:
     """Paragraphs for the closing account of the method."""
     assumptions: Sequence[str] = ()
     """What was assumed and not measured, a sentence each."""
+    backdrop: Backdrop | None = None
+    """The overview's alone."""
 
 
 @singledispatch

@@ -1,0 +1,129 @@
+// Layers unpacked into typed arrays, and finding what lies at a place. Positions are Web Mercator units.
+
+import { data, extent, remembered, stored, unpack } from "./data.js";
+
+function runningTotal(counts) {
+  const starts = new Uint32Array(counts.length + 1);
+  for (let at = 0; at < counts.length; at++) starts[at + 1] = starts[at] + counts[at];
+  return starts;
+}
+
+const shapesOf = remembered((number) => {
+  const packed = data.store[number];
+  const [paths, vertices] = [runningTotal(unpack(packed.paths)), runningTotal(unpack(packed.vertices))];
+  const steps = unpack(packed.steps);
+  const xy = new Int32Array(steps.length);
+  for (let at = 0; at < xy.length; at++) xy[at] = (at > 1 ? xy[at - 2] : 0) + ((steps[at] >>> 1) ^ -(steps[at] & 1));
+  const count = paths.length - 1;
+  const boxes = new Float64Array(4 * count);
+  for (let shape = 0; shape < count; shape++) {
+    let [west, south, east, north] = [Infinity, Infinity, -Infinity, -Infinity];
+    for (let at = 2 * vertices[paths[shape]]; at < 2 * vertices[paths[shape + 1]]; at += 2) {
+      west = Math.min(west, xy[at]);
+      east = Math.max(east, xy[at]);
+      south = Math.min(south, xy[at + 1]);
+      north = Math.max(north, xy[at + 1]);
+    }
+    boxes[4 * shape] = west;
+    boxes[4 * shape + 1] = south;
+    boxes[4 * shape + 2] = east;
+    boxes[4 * shape + 3] = north;
+  }
+  return { paths, vertices, xy, boxes, count };
+});
+
+export const layerOf = remembered((number) => {
+  const spec = data.layers[number];
+  if (!spec) return undefined;
+  const shapes = shapesOf(spec.shapes);
+  const sizes = stored(spec.size);
+  return {
+    ...spec,
+    ...shapes,
+    number,
+    order: spec.order === undefined ? undefined : unpack(data.store[spec.order]),
+    classes: stored(spec.classes),
+    labels: stored(spec.label),
+    radii: stored(spec.radius),
+    sizes,
+    largest: sizes && extent(sizes)[1],
+  };
+});
+
+const shapeAt = (layer, row) => (layer.order ? layer.order[row] : row);
+
+export const boxOf = (layer, row) => layer.boxes.subarray(4 * shapeAt(layer, row), 4 * shapeAt(layer, row) + 4);
+
+export function centreOf(layer, row) {
+  if (layer.dimension === 1) {
+    const [start, end] = spansOf(layer, row)[0] ?? [0, 0];
+    const [before, after] = [2 * Math.floor((start + end - 2) / 4), 2 * Math.ceil((start + end - 2) / 4)];
+    return [(layer.xy[before] + layer.xy[after]) / 2, (layer.xy[before + 1] + layer.xy[after + 1]) / 2];
+  }
+  const [west, south, east, north] = boxOf(layer, row);
+  return [(west + east) / 2, (south + north) / 2];
+}
+
+/** Where each of a row's lines or rings starts and ends in `layer.xy`. */
+export function spansOf(layer, row) {
+  const shape = shapeAt(layer, row);
+  const spans = [];
+  for (let path = layer.paths[shape]; path < layer.paths[shape + 1]; path++) {
+    spans.push([2 * layer.vertices[path], 2 * layer.vertices[path + 1]]);
+  }
+  return spans;
+}
+
+/** The rows that touch a box, and that `kept` allows. */
+export function rowsWithin(layer, [west, south, east, north], kept) {
+  const { boxes, order } = layer;
+  const rows = [];
+  for (let row = 0; row < layer.count; row++) {
+    const at = 4 * (order ? order[row] : row);
+    const apart = boxes[at] > east || boxes[at + 1] > north || boxes[at + 2] < west || boxes[at + 3] < south;
+    if (!apart && (!kept || kept[row])) rows.push(row);
+  }
+  return rows;
+}
+
+/** The box round layers, or round some rows of one. */
+export function boundsOf(layers, rows) {
+  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const layer of layers) {
+    for (let each = 0; each < (rows?.length ?? layer.count); each++) {
+      const at = 4 * (rows ? shapeAt(layer, rows[each]) : each);
+      for (let axis = 0; axis < 2; axis++) {
+        bounds[axis] = Math.min(bounds[axis], layer.boxes[at + axis]);
+        bounds[axis + 2] = Math.max(bounds[axis + 2], layer.boxes[at + axis + 2]);
+      }
+    }
+  }
+  return bounds;
+}
+
+/** The nearest row within reach of a position, or undefined. */
+export function rowAt(layer, x, y, reach, kept) {
+  let [nearest, least] = [undefined, reach];
+  for (const row of rowsWithin(layer, [x - reach, y - reach, x + reach, y + reach], kept)) {
+    const distance = distanceTo(layer, row, x, y);
+    if (distance < least) [nearest, least] = [row, distance];
+  }
+  return nearest;
+}
+
+function distanceTo(layer, row, x, y) {
+  const { xy } = layer;
+  let [inside, least] = [false, Infinity];
+  for (const [start, end] of spansOf(layer, row)) {
+    for (let at = start; at < end; at += 2) {
+      const next = Math.min(at + 2, end - 2);
+      const [from, to] = [L.point(xy[at], xy[at + 1]), L.point(xy[next], xy[next + 1])];
+      least = Math.min(least, L.LineUtil.pointToSegmentDistance(L.point(x, y), from, to));
+      if (from.y > y !== to.y > y && x < from.x + ((y - from.y) * (to.x - from.x)) / (to.y - from.y)) inside = !inside;
+    }
+  }
+  return layer.dimension === 2 && inside ? 0 : least;
+}
+
+/** Mercator stretches the ground by this much at a northing. */
+export const unitsPerMetre = (y) => Math.cosh(y / 6378137);

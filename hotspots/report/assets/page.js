@@ -1,0 +1,121 @@
+// The report's script. Each widget is drawn when it nears the screen, and all of them before printing.
+
+import { mountBuilder } from "./builder.js";
+import { mountChart } from "./chart.js";
+import { mountCloud } from "./cloud.js";
+import { chosen, data, picked, remembered, shared } from "./data.js";
+import { box, button, menu, switcher } from "./dom.js";
+import { layerOf } from "./layers.js";
+import { mountMap } from "./map.js";
+import { mountStill } from "./still.js";
+import { mountTable } from "./table.js";
+
+const nodes = [...document.querySelectorAll("[data-widget]")];
+const specOf = (node) => data.widgets[node.dataset.widget];
+
+function mountTabs(node, spec) {
+  const panes = [...node.children];
+  const choice = chosen(node, spec.switch);
+  choice.watch((name) => {
+    if (!spec.choices.includes(name)) return;
+    for (const [position, pane] of panes.entries()) pane.hidden = spec.choices[position] !== name;
+  });
+  if (panes.length > 1) node.prepend(box("toolbar", switcher(spec.switch, spec.choices, choice)));
+  return {};
+}
+
+function mountSheets(node, spec) {
+  const sheets = [...node.querySelectorAll(".sheet")];
+  const show = (position) => {
+    if (!sheets[position]) return;
+    select.selectedIndex = position;
+    for (const sheet of sheets) sheet.classList.toggle("current", sheet === sheets[position]);
+  };
+  const { select, node: label } = menu(
+    "Sheet",
+    sheets.map((sheet) => sheet.querySelector("h4").textContent),
+    show,
+  );
+  const step = (text, by) => button(text, () => show(select.selectedIndex + by));
+  const printOne = () => {
+    document.body.classList.add("one-sheet");
+    window.print();
+  };
+  node.firstElementChild.after(
+    box("toolbar", label, step("Previous", -1), step("Next", 1), button("Print this sheet", printOne)),
+  );
+  picked(spec.layer).watch(show);
+  shared(`sheets ${spec.layer}`).set({ count: sheets.length, reveal: () => node.scrollIntoView() });
+  return {};
+}
+
+/** Flies to a row on the nearest map above that has its layer. */
+function showOnMap(from, layer, row) {
+  const maps = nodes.filter((node) => specOf(node).kind === "map" && specOf(node).layers.includes(layer));
+  const figure = maps.filter((node) => nodes.indexOf(node) < nodes.indexOf(from)).at(-1) ?? maps[0];
+  figure?.querySelector(".body").scrollIntoView({ block: "nearest" });
+  if (figure) widgetOf(figure).flyTo(layerOf(layer), [row]);
+}
+
+const MOUNTS = {
+  map: mountMap,
+  still: mountStill,
+  chart: mountChart,
+  cloud: mountCloud,
+  table: (node, spec) => mountTable(node, spec, showOnMap),
+  builder: mountBuilder,
+  tabs: mountTabs,
+  sheets: mountSheets,
+};
+const widgetOf = remembered((node) => MOUNTS[specOf(node).kind](node, specOf(node)));
+
+function drawWidget(node, width = node.clientWidth) {
+  const widget = widgetOf(node);
+  if (width && width !== widget.width) widget.draw?.(width);
+  widget.width = width;
+  node.classList.add("drawn");
+}
+
+const resized = new ResizeObserver((entries) => {
+  requestAnimationFrame(() => {
+    for (const { target } of entries) drawWidget(target);
+  });
+});
+const nearing = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      drawWidget(target);
+      nearing.unobserve(target);
+      resized.observe(target);
+    }
+  },
+  { rootMargin: "400px" },
+);
+
+function drawForPrint() {
+  const root = document.documentElement.classList;
+  const open = nodes.filter((node) => !node.closest("[hidden], details:not([open])"));
+  const printed = open.filter((node) => !document.body.matches(".one-sheet") || node.closest(".sheet.current"));
+  // Browsers announce printing before they lay out for paper, so the page is narrowed by hand to be measured.
+  root.add("measuring");
+  const widths = printed.map((node) => node.clientWidth);
+  printed.forEach((node, at) => {
+    drawWidget(node, widths[at]);
+    widgetOf(node).print?.();
+    resized.observe(node);
+  });
+  root.remove("measuring");
+}
+
+for (const node of nodes) {
+  if (node.matches("figure")) nearing.observe(node);
+  else widgetOf(node);
+}
+const firstMap = document.querySelector("#overview .map");
+if (firstMap) drawWidget(firstMap);
+addEventListener("beforeprint", drawForPrint);
+addEventListener("afterprint", () => {
+  document.body.classList.remove("one-sheet");
+  for (const node of document.querySelectorAll(".drawn")) drawWidget(node);
+});
+matchMedia("print").addEventListener("change", ({ matches }) => matches && drawForPrint());

@@ -1,0 +1,237 @@
+// One painter for live maps, stills, print and saved pictures. Everything goes on one canvas, because an
+// object a shape would make a country's collisions too slow to pan.
+
+import { data } from "./data.js";
+import { INK } from "./dom.js";
+import { labeller } from "./labels.js";
+import { boundsOf, centreOf, layerOf, rowsWithin, spansOf, unitsPerMetre } from "./layers.js";
+
+export const PAPER = "#eef1f2";
+const LAND = "#fbfaf7";
+
+/** A window of width x height pixels on the map, `unit` Mercator units to a pixel. */
+export function viewOf([x, y], unit, width, height) {
+  const [west, north] = [x - (width / 2) * unit, y + (height / 2) * unit];
+  return {
+    width,
+    height,
+    unit,
+    metres: unit / unitsPerMetre(y),
+    box: [west, north - height * unit, west + width * unit, north],
+    across: (easting) => (easting - west) / unit,
+    down: (northing) => (north - northing) / unit,
+  };
+}
+
+export const backdrop = (role) => layerOf(data.backdrop[role]);
+
+/** What a map opens on: the ground round one row, or else its layers and the collisions under them. */
+export function openingBounds(spec, layers) {
+  if (spec.around) {
+    const [x, y] = centreOf(layers.at(-1), spec.around[0]);
+    const reach = spec.around[1] * unitsPerMetre(y);
+    return [x - reach, y - reach, x + reach, y + reach];
+  }
+  const own = layers.filter((layer) => layer.count);
+  const collisions = backdrop("collisions");
+  const bounds = boundsOf(collisions && (!own.length || spec.collisions === "filter") ? [collisions] : own);
+  if (!Number.isFinite(bounds[0])) return [-9e5, 64e5, 2e5, 81e5];
+  const pad = Math.max(0.04 * Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]), 250);
+  return bounds.map((edge, side) => edge + (side < 2 ? -pad : pad));
+}
+
+export const isFilled = (layer) => layer.dimension === 2 && !layer.outline;
+
+/** `scene` is {layers, collisions, kept, focus, streets}: what to show, and whether tiles lie under it. */
+export function paint(context, view, scene) {
+  const [areas, roads, collisions] = ["areas", "roads", "collisions"].map(backdrop);
+  const filled = scene.layers.filter(isFilled);
+  const others = scene.layers.filter((layer) => !isFilled(layer));
+  const faint = scene.collisions === "faint";
+  const labels = labeller(context, view);
+  Object.assign(context, { lineJoin: "round", lineCap: "round" });
+  if (areas && !scene.streets && !filled.some((layer) => layer.shapes === areas.shapes)) {
+    paintAreas(context, view, areas, { fill: LAND, edge: "#dcdcd6" });
+  }
+  if (collisions && faint) paintDots(context, view, collisions, { colour: "#8d99a3", scale: 0.7, alpha: 0.6 });
+  for (const layer of filled) paintAreas(context, view, layer, { edge: "#fff", alpha: scene.streets ? 0.6 : 0.92 });
+  if (roads && !scene.streets) paintRoads(context, view, roads, filled.length ? "#1c232938" : "#c9ccce");
+  if (collisions && !faint && scene.collisions !== "none") paintDots(context, view, collisions, { kept: scene.kept });
+  for (const layer of others) {
+    if (layer.dimension === 2) paintOutlines(context, view, layer);
+    else if (layer.dimension === 1) paintLines(context, view, layer);
+    else paintPoints(context, view, layer);
+  }
+  if (scene.focus) paintFocus(context, view, scene.focus);
+  for (const layer of scene.layers) labels.rows(layer);
+  if (!scene.streets) labels.places(backdrop("names"), roads);
+}
+
+export const colourOf = (layer, row) => layer.legend[layer.classes?.[row] ?? 0][1];
+
+function trace(context, view, layer, row) {
+  const { xy } = layer;
+  for (const [start, end] of spansOf(layer, row)) {
+    let last = start;
+    context.moveTo(view.across(xy[start]), view.down(xy[start + 1]));
+    for (let at = start + 2; at < end; at += 2) {
+      if (at < end - 2 && Math.abs(xy[at] - xy[last]) + Math.abs(xy[at + 1] - xy[last + 1]) < view.unit) continue;
+      context.lineTo(view.across(xy[at]), view.down(xy[at + 1]));
+      last = at;
+    }
+  }
+}
+
+function pixelsAcross(view, layer, row) {
+  const at = 4 * (layer.order?.[row] ?? row);
+  return Math.max(layer.boxes[at + 2] - layer.boxes[at], layer.boxes[at + 3] - layer.boxes[at + 1]) / view.unit;
+}
+
+function paintAreas(context, view, layer, { fill, edge, alpha = 1 }) {
+  const rows = rowsWithin(layer, view.box);
+  const crowded = rows.length > 2500;
+  Object.assign(context, { globalAlpha: crowded && alpha > 0.9 ? 1 : alpha, strokeStyle: edge, lineWidth: 0.6 });
+  let current;
+  for (const row of rows) {
+    const colour = fill ?? colourOf(layer, row);
+    if (colour !== current) context.fillStyle = current = colour;
+    const size = pixelsAcross(view, layer, row);
+    if (size < 3) {
+      const [x, y] = centreOf(layer, row);
+      const side = Math.max(size, 1);
+      context.fillRect(view.across(x) - side / 2, view.down(y) - side / 2, side, side);
+      continue;
+    }
+    context.beginPath();
+    trace(context, view, layer, row);
+    context.fill("evenodd");
+    if (!crowded && size > 6) context.stroke();
+  }
+  context.globalAlpha = 1;
+}
+
+function paintRoads(context, view, roads, colour) {
+  const rows = rowsWithin(roads, view.box).slice(0, 12_000);
+  const zoomed = Math.min(Math.max(2.4 / Math.sqrt(view.metres), 0.45), 3.5);
+  context.strokeStyle = colour;
+  // Short paths: the time to stroke one grows faster than its length.
+  for (let at = 0; at < rows.length; ) {
+    const width = roads.sizes[rows[at]];
+    context.lineWidth = width * zoomed;
+    context.beginPath();
+    for (const last = at + 200; at < last && roads.sizes[rows[at]] === width; at++)
+      trace(context, view, roads, rows[at]);
+    context.stroke();
+  }
+}
+
+function disc(context, x, y, radius) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+/** Many points: smaller the more there are, the legend's first class on top, and no pixel painted twice. */
+function paintDots(context, view, layer, { colour, scale = 1, alpha = 0.85, kept }) {
+  const rows = rowsWithin(layer, view.box, kept);
+  const room = Math.sqrt((view.width * view.height) / Math.max(rows.length, 1));
+  const usual = scale * Math.min(Math.max(0.42 * Math.sqrt(room), 0.6), view.metres < 3 ? 4.5 : 3);
+  const byClass = layer.legend.map(() => []);
+  for (const row of rows) byClass[colour ? 0 : (layer.classes?.[row] ?? 0)].push(row);
+  const graded = !colour && layer === backdrop("collisions") && layer.classes;
+  const width = Math.ceil(view.width) + 1;
+  const painted = new Uint16Array(width * (Math.ceil(view.height) + 1));
+  context.globalAlpha = alpha;
+  for (let group = byClass.length - 1; group >= 0; group--) {
+    const radius = usual * ((graded && [1.45, 1.1, 0.85][group]) || 1);
+    context.fillStyle = colour ?? layer.legend[group][1];
+    for (const row of byClass[group]) {
+      const at = 4 * (layer.order?.[row] ?? row);
+      const [x, y] = [view.across(layer.boxes[at]), view.down(layer.boxes[at + 1])];
+      const pixel = (y | 0) * width + (x | 0);
+      if (painted[pixel] === group + 1) continue;
+      painted[pixel] = group + 1;
+      if (radius < 1.5) context.fillRect(x - radius * 0.9, y - radius * 0.9, 1.8 * radius, 1.8 * radius);
+      else {
+        disc(context, x, y, radius);
+        context.fill();
+      }
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+function paintPoints(context, view, layer) {
+  if (layer.count > 300 && !layer.labels && !layer.sizes && !layer.radii) return paintDots(context, view, layer, {});
+  const rows = rowsWithin(layer, view.box).reverse();
+  const usual = rows.length > 300 ? 2.8 : 4.5;
+  for (const row of rows) {
+    const [east, north] = centreOf(layer, row);
+    const [x, y] = [view.across(east), view.down(north)];
+    const ring = (layer.radii?.[row] ?? 0) / view.metres;
+    const colour = colourOf(layer, row);
+    if (ring > 7) {
+      Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}1a`, lineWidth: 2 });
+      disc(context, x, y, ring);
+    } else {
+      Object.assign(context, { strokeStyle: "#fff", fillStyle: colour, lineWidth: 1 });
+      disc(
+        context,
+        x,
+        y,
+        layer.sizes ? Math.max(2.4 * usual * Math.sqrt(layer.sizes[row] / layer.largest) || 0, 2) : usual,
+      );
+    }
+    context.fill();
+    context.stroke();
+  }
+}
+
+function paintLines(context, view, layer) {
+  const rows = rowsWithin(layer, view.box).sort((a, b) => (layer.classes?.[a] ?? 0) - (layer.classes?.[b] ?? 0));
+  const usual = rows.length > 400 ? 2.2 : 4.5;
+  for (const row of rows) {
+    context.lineWidth = layer.sizes ? 1 + 6 * (layer.sizes[row] / layer.largest) : usual;
+    context.strokeStyle = colourOf(layer, row);
+    context.beginPath();
+    trace(context, view, layer, row);
+    context.stroke();
+  }
+}
+
+function paintOutlines(context, view, layer) {
+  const rows = rowsWithin(layer, view.box);
+  for (const row of rows) {
+    const colour = colourOf(layer, row);
+    Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}26`, lineWidth: 1.6 });
+    // A junction's outline is under a pixel on the map of a city.
+    const least = rows.length > 300 ? 2.2 : 4;
+    if (pixelsAcross(view, layer, row) < 2 * least) {
+      const [x, y] = centreOf(layer, row);
+      Object.assign(context, { strokeStyle: "#fff", fillStyle: colour, lineWidth: 0.6 });
+      disc(context, view.across(x), view.down(y), least);
+    } else {
+      context.beginPath();
+      trace(context, view, layer, row);
+    }
+    context.fill("evenodd");
+    context.stroke();
+  }
+}
+
+function paintFocus(context, view, { layer, rows }) {
+  Object.assign(context, { strokeStyle: INK, lineWidth: 2 });
+  for (const row of rows.slice(0, 3000)) {
+    context.beginPath();
+    if (layer.dimension) trace(context, view, layer, row);
+    else {
+      const [x, y] = centreOf(layer, row);
+      disc(
+        context,
+        view.across(x),
+        view.down(y),
+        Math.max((layer.radii?.[row] ?? 0) / view.metres, layer.labels ? 13 : 5),
+      );
+    }
+    context.stroke();
+  }
+}

@@ -1,0 +1,39 @@
+"""The closing matter: how the figures were made, what was assumed, and what was wrong with the data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from hotspots.report.blocks import Block, Bullets, Details, Heading, Section
+
+
+def method_sections(
+    body: Sequence[Section], *, quality: Sequence[Section], notes: Sequence[str], choices: Mapping[str, Any]
+) -> list[Section]:
+    """Method, assumptions and data quality, gathered from every section. One with nothing to say is left out."""
+    method: list[Block] = [
+        block for section in body if section.method for block in (Heading(section.title), *section.method)
+    ]
+    if choices:
+        method.append(Details("Every automatic choice", [Bullets(list(_choice_lines(choices)))]))
+    assumed = list(dict.fromkeys(text for section in body for text in section.assumptions))
+    checks: list[Block] = [block for section in quality for block in section.blocks]
+    said = {text for block in checks for text in (block.items if isinstance(block, Bullets) else [str(block)])}
+    if unsaid := [note for note in notes if note not in said]:
+        checks.append(Bullets(unsaid))
+    closing = [
+        Section("method", "Method", method),
+        Section(
+            "assumptions", "Assumptions", ["These are assumed, not measured.", Bullets(assumed)] if assumed else []
+        ),
+        Section("quality", "Data quality", checks),
+    ]
+    return [section for section in closing if section.blocks]
+
+
+def _choice_lines(choices: Mapping[str, Any], within: str = "") -> Iterator[str]:
+    for name, choice in choices.items():
+        path = f"{within}{name}".replace("_", " ")
+        if isinstance(choice, Mapping):
+            yield from _choice_lines(choice, f"{path}, ")
+        else:
+            yield f"{path}: {choice:.4g}" if isinstance(choice, float) else f"{path}: {choice}"

@@ -1,0 +1,123 @@
+"""The opening map of collisions, whose roads, boundaries and names also lie under every other map."""
+
+from dataclasses import replace
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from hotspots.columns import ROAD_CLASSES, ROAD_USERS, SEVERITIES
+from hotspots.geometry import in_metres, xy
+from hotspots.report.blocks import Backdrop, Colour, Column, Figure, Layer, Map, Scale, Section
+from hotspots.words import counted, spans
+
+# Past these the page would be too large to send.
+_MOST_COLLISIONS = 300_000
+_MOST_ROADS = 60_000
+_MOST_ROAD_LABELS = 3_000
+
+_SEVERITY_COLOURS: dict[str, Colour] = {"fatal": "fatal", "serious": "serious", "slight": "slight"}
+_ROAD_WIDTHS = dict(zip(ROAD_CLASSES, (3, 3, 2, 1.5, 1), strict=True))
+
+
+def overview_section(
+    collisions: gpd.GeoDataFrame, *, areas: gpd.GeoDataFrame | None = None, roads: gpd.GeoDataFrame | None = None
+) -> Section:
+    """How many collisions there were, and a map of them that filters by year, severity and road user."""
+    total = len(collisions)
+    years = spans(collisions["year"].dropna().unique()) if "year" in collisions else ""
+    when = f" in {years}" if years else ""
+    finding = f"The records hold {counted(total, 'collision')}{when}"
+    figures = [Figure(f"{total:,}", f"collisions{when}")]
+    if "severity" in collisions and collisions["severity"].notna().any():
+        fatal, serious, _ = (int((collisions["severity"] == severity).sum()) for severity in SEVERITIES)
+        finding += f", of which {fatal:,} {'was' if fatal == 1 else 'were'} fatal and {serious:,} serious"
+        figures.append(Figure(f"{fatal + serious:,}", "fatal or serious", f"{(fatal + serious) / total:.0%} of them"))
+    caption = "Each dot is a collision."
+    if total > _MOST_COLLISIONS:
+        caption = f"The map and its counts show {_MOST_COLLISIONS:,} of the {total:,} collisions, evenly drawn."
+    block = Map("Where the collisions happened", [], caption=caption, collisions="filter")
+    backdrop = backdrop_of(collisions, areas=areas, roads=roads)
+    return Section("overview", "Overview", [block], findings=[finding + "."], figures=figures, backdrop=backdrop)
+
+
+def backdrop_of(
+    collisions: gpd.GeoDataFrame | None, *, areas: gpd.GeoDataFrame | None = None, roads: gpd.GeoDataFrame | None = None
+) -> Backdrop:
+    """Whatever can show the reader where they are."""
+    ground = Backdrop(
+        areas=None if areas is None else _area_layer(areas),
+        roads=None if roads is None else _road_layer(in_metres(roads)),
+    )
+    if collisions is None:
+        return ground
+    if len(collisions) > _MOST_COLLISIONS:
+        collisions = collisions.iloc[np.linspace(0, len(collisions) - 1, _MOST_COLLISIONS).astype(int)]
+    collisions = in_metres(collisions).assign(road=_road_numbers(collisions))
+    names = _districts(collisions, None if areas is None else in_metres(areas, like=collisions))
+    if roads is None:
+        names = pd.concat([names, _road_labels(collisions)])
+    places = Layer("Place", names, label="name", size="weight") if len(names) else None
+    return replace(ground, collisions=_collision_layer(collisions), names=places)
+
+
+def _collision_layer(collisions: gpd.GeoDataFrame) -> Layer:
+    offered = [Column("date", "Date"), Column("severity", "Severity"), Column("road", "Road")]
+    offered += [Column(user, f"{user.capitalize()} hurt") for user in ROAD_USERS]
+    fields = [field for field in offered if field.name in collisions and collisions[field.name].notna().any()]
+    graded = offered[1] in fields
+    colour: Scale | Colour = Scale(offered[1], "categories", colours=_SEVERITY_COLOURS) if graded else "slight"
+    return Layer("Collision", collisions, colour=colour, fields=fields)
+
+
+def _area_layer(areas: gpd.GeoDataFrame) -> Layer:
+    fields = [Column("area", "Code")] if "area" in areas else []
+    return Layer("Area", areas, title="name" if "name" in areas else None, fields=fields)
+
+
+def _road_layer(roads: gpd.GeoDataFrame) -> Layer:
+    named = roads.reindex(columns=["name", "number", "road_class"]).astype(object)
+    roads = roads.assign(
+        name=named["name"].fillna(named["number"]),
+        number=named["number"],
+        width=named["road_class"].map(_ROAD_WIDTHS).astype(float).fillna(1),
+        length=roads.length,
+    ).nlargest(_MOST_ROADS, ["width", "length"])
+    return Layer("Road", roads, title="name", label="name", size="width", fields=[Column("number", "Number")])
+
+
+def _road_numbers(collisions: pd.DataFrame) -> pd.Series:
+    """'A400', 'M1' or 'B502', where the record has one."""
+    if not {"road_class", "road_number"} <= set(collisions):
+        return pd.Series(index=collisions.index, dtype="string")
+    letter = collisions["road_class"].map({"motorway": "M", "A": "A", "B": "B"}).astype("string")
+    number = collisions["road_number"].astype("Int64")
+    return letter + number.where(number > 0).astype("string")
+
+
+def _districts(collisions: gpd.GeoDataFrame, areas: gpd.GeoDataFrame | None) -> gpd.GeoDataFrame:
+    """Districts, largest first, from LSOA names such as 'Camden 001A' or else from authorities that have names."""
+    source, names = collisions, pd.Series(index=collisions.index, dtype="string")
+    if areas is not None and "name" in areas:
+        source, names = areas, areas["name"].astype("string").str.replace(r" \d{3}[A-Z]$", "", regex=True)
+    elif "authority" in collisions:
+        names = collisions["authority"].astype("string")
+        names = names.mask(names.str.contains(r"\d", na=True))
+    corners = pd.DataFrame(shapely.bounds(source.geometry.array), index=names.to_numpy())
+    grouped = corners.groupby(level=0)
+    centres = grouped.median().loc[grouped.size().sort_values(ascending=False, kind="stable").index]
+    # One name over the middle of the whole map would only hide it.
+    centres = centres if len(centres) > 1 else centres[:0]
+    points = shapely.points((centres[[0, 1]].to_numpy() + centres[[2, 3]].to_numpy()) / 2)
+    return gpd.GeoDataFrame({"name": centres.index, "weight": 2}, geometry=points, crs=collisions.crs)
+
+
+def _road_labels(collisions: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A road's number every kilometre or so, where it has the most collisions first."""
+    east_km, north_km = (xy(collisions) // 1000).T
+    numbered = collisions[["road", collisions.geometry.name]].assign(east=east_km, north=north_km).dropna()
+    stretches = numbered.groupby(["road", "east", "north"])
+    labels = numbered.assign(count=stretches["east"].transform("size"))[stretches.cumcount() == 0]
+    labels = labels.nlargest(_MOST_ROAD_LABELS, "count")
+    return gpd.GeoDataFrame({"name": labels["road"], "weight": 1}, geometry=labels.geometry.array)
