@@ -12,7 +12,6 @@ from hotspots.geometry import BNG
 from hotspots.sources.codebook import authority_name, decode
 from hotspots.sources.dates import DateOrder, hours_of_dates, parse_dates, parse_hours, settle_order
 from hotspots.sources.layouts import AUTHORITIES, Layout
-from hotspots.sources.names import plain
 from hotspots.sources.people import people_facts
 from hotspots.sources.positions import crs_of, recorded_coordinates
 from hotspots.sources.selection import LSOA_CODE
@@ -125,8 +124,7 @@ def _moments(cells: pd.DataFrame, layout: Layout, date_order: DateOrder | None) 
 
 def _mark_roundabouts(values: dict[str, pd.Series], layout: Layout) -> None:
     """DfT's current junction codes have no roundabout, which leaves the road type to say so."""
-    recoded = "junction_historic" in layout or plain(layout.fields.get("collision_index")) == "collisionindex"
-    if recoded and "road_type" in values and plain(layout.fields.get("junction")) == "junctiondetail":
+    if layout.has_current_junctions and "road_type" in values:
         roundabout = values["road_type"] == LABELS["road_type"].index("roundabout")
         values["junction"] = values["junction"].mask(roundabout, LABELS["junction"].index("roundabout"))
     if "junction_historic" in values:

@@ -23,14 +23,11 @@ from hotspots.sources.layouts import Layout, Source, find_layouts
 from hotspots.sources.lsoas import read_lookup
 from hotspots.sources.merging import unique_identifiers
 from hotspots.sources.positions import points_of, stray_faults
+from hotspots.sources.publishers import DFT_CREDIT
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import open_store
 from hotspots.words import counted, listed
 
-DFT_CREDIT = (
-    "Collisions: Department for Transport, STATS19. Contains public sector information licensed under the "
-    "Open Government Licence v3.0."
-)
 _TYPES: dict[str, Any] = {
     "collision_index": "str",
     "date": "datetime64[us]",

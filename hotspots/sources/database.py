@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from hotspots.errors import InputError
-from hotspots.sources.scan import EVERY_ROW, ROW, OneOf, Query, Table, Test, accepted
+from hotspots.sources.scan import EVERY_ROW, ROW, OneOf, Query, Table, Test
 from hotspots.sources.values import text_array
 
 _BATCH_ROWS = 50_000
@@ -56,10 +56,11 @@ class DatabaseTable(Table):
     def _condition(self, test: Test | OneOf) -> tuple[str, str]:
         """SQL with one parameter, and the JSON list to bind to it."""
         if isinstance(test, OneOf):
-            cell, values = f"trim({_text_of(test.column)})", test.values
+            cell, values = f"trim({_text_of(test.column)})", test.values.to_pylist()
         else:
-            cell, values = _text_of(test.column), accepted(test, pa.array(self.distinct(test.column)))
-        return f"{cell} IN (SELECT value FROM json_each(?))", json.dumps(values.to_pylist())
+            distinct = self.distinct(test.column)
+            cell, values = _text_of(test.column), distinct[test.accepts(distinct)].tolist()
+        return f"{cell} IN (SELECT value FROM json_each(?))", json.dumps(values)
 
 
 def open_database(path: Path) -> list[Table]:

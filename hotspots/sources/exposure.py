@@ -1,6 +1,7 @@
 """Cars and population by area, joined to the boundaries across both sets of LSOA codes."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import geopandas as gpd
 import pandas as pd
 
 from hotspots.errors import InputError
-from hotspots.sources.areas import amounts_in, area_code_column
+from hotspots.sources.areas import AMOUNTS, amounts_in, area_code_column
 from hotspots.sources.lsoas import LOOKUP_REMEDY, counterparts, read_lookup
 from hotspots.sources.store import open_store
-from hotspots.sources.tables import read_table
+from hotspots.sources.tables import match_columns, read_table
 from hotspots.sources.values import as_text, refuse_cells, require_numbers
 from hotspots.words import counted, listed
 
@@ -40,6 +41,11 @@ def add_exposure(areas: gpd.GeoDataFrame, path: str | Path, *, lookup: str | Pat
     if any(_HOUSEHOLDS_WITH_CARS.search(column) for column in table):
         joined.notes.append("Cars are a lower bound: the census counts a household with three or more as having three.")
     return joined
+
+
+def has_exposure(columns: Collection[str]) -> bool:
+    """Whether a table with these columns gives cars or population."""
+    return bool(match_columns(columns, AMOUNTS)) or any(map(_HOUSEHOLDS_WITH_CARS.search, columns))
 
 
 def clean_exposure(table: pd.DataFrame, *, source: str) -> pd.DataFrame:

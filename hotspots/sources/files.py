@@ -80,6 +80,16 @@ def open_tables(path: str | Path, *, names: Sequence[str] | None = None) -> list
     return [open_delimited(path.name, path, cast(Opener, opener), size, names=names)]
 
 
+def is_gis_file(path: Path) -> bool:
+    """Whether a file, or a zip's contents, is in a format made for shapes."""
+    from hotspots.sources.parquet import is_geoparquet
+
+    names = [path.name]
+    if path.suffix.lower() == ".zip":
+        names = [member.filename for member in archive_members(path.name, path, limits.FILE_BYTES)]
+    return any(name.lower().endswith(LAYERS) for name in names) or (path.suffix in PARQUET and is_geoparquet(path))
+
+
 def table_of(frame: pd.DataFrame, name: str = "The table", path: Path | None = None) -> Table:
     """A frame as a table. The points of a GeoDataFrame become two of GEOMETRY_COLUMNS."""
     frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame)

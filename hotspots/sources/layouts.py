@@ -10,7 +10,7 @@ import pandas as pd
 from hotspots.errors import InputError
 from hotspots.sources.codebook import synonyms
 from hotspots.sources.files import GEOMETRY_COLUMNS, existing, files_in, open_tables, table_of
-from hotspots.sources.names import find_column, match_columns
+from hotspots.sources.names import find_column, match_columns, plain
 from hotspots.sources.scan import EVERY_ROW, Query, Table
 from hotspots.words import listed
 
@@ -45,6 +45,12 @@ class Layout:
     @property
     def has_vehicle_rows(self) -> bool:
         return any(field in self for field in synonyms()["vehicle"])
+
+    @property
+    def has_current_junctions(self) -> bool:
+        """Whether junctions have DfT's codes of 2024 onwards, which came in with the `collision_` headers."""
+        recoded = "junction_historic" in self or plain(self.fields.get("collision_index")) == "collisionindex"
+        return recoded and plain(self.fields.get("junction")) == "junctiondetail"
 
     def select(self, query: Query = EVERY_ROW, fields: Iterable[str] | None = None) -> tuple[pd.DataFrame, int]:
         """The rows that pass, as text under our names, and how many rows the table has."""

@@ -69,9 +69,8 @@ def nothing_matches(layouts: Sequence[Layout], selection: Selection) -> InputErr
     covers = [spans(years)] if len(years) else []
     hint = ""
     if selection.authorities:
-        names = sorted(
-            {authority_key(each): name for each in values(*AUTHORITIES) if (name := authority_name(each))}.values()
-        )
+        named = filter(None, map(authority_name, values(*AUTHORITIES)))
+        names = sorted({authority_key(each): each for each in named}.values())
         covers.append(listed(names, most=6) if len(names) <= 6 else counted(len(names), "authority", "authorities"))
         if not selection.authorities & set(map(authority_key, names)):
             nearest = [each for key in sorted(selection.authorities) for each in nearest_authorities(key, names)]

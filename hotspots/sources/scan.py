@@ -7,6 +7,7 @@ test serves a stream of CSV, the row groups of a Parquet file and the WHERE clau
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,10 @@ class OneOf:
 
     column: str
     values: pa.Array
+
+    @cached_property
+    def ordered(self) -> list[str]:
+        return self.values.sort().to_pylist()
 
 
 Query = Sequence[Sequence[Test | OneOf]]
@@ -103,26 +108,22 @@ def tested_columns(query: Query) -> list[str]:
     return list(dict.fromkeys(test.column for tests in query for test in tests))
 
 
-def accepted(test: Test | OneOf, distinct: pa.Array) -> pa.Array:
-    """Those of a column's distinct values that pass."""
-    if isinstance(test, OneOf):
-        return distinct.filter(pc.is_in(pc.utf8_trim_whitespace(distinct), test.values))
-    return distinct.filter(test.accepts(pd.Series(distinct, dtype="str")).to_numpy(bool, na_value=False))
-
-
 def passing(batch: pa.Table, query: Query) -> np.ndarray:
     """The positions of the rows that pass."""
     passed = np.zeros(len(batch), bool)
     for tests in query:
-        left = np.arange(len(batch))
+        left = np.flatnonzero(~passed)
         for test in tests:
-            if not len(left):
-                break
-            cells = batch[test.column] if len(left) == len(batch) else batch[test.column].take(left)
-            if isinstance(test, OneOf):
-                marks = pc.is_in(pc.utf8_trim_whitespace(cells), test.values)
-            else:
-                marks = pc.is_in(cells, accepted(test, cells.unique()))
-            left = left[marks.to_numpy()]
+            if len(left):
+                cells = batch[test.column] if len(left) == len(batch) else batch[test.column].take(left)
+                left = left[_marks(test, cells)]
         passed[left] = True
     return np.flatnonzero(passed)
+
+
+def _marks(test: Test | OneOf, cells: pa.ChunkedArray) -> np.ndarray:
+    if isinstance(test, OneOf):
+        return pc.is_in(pc.utf8_trim_whitespace(cells.cast(pa.string())), test.values).to_numpy()
+    encoded = cells.dictionary_encode().combine_chunks()
+    distinct = pd.Series(pa.chunked_array([encoded.dictionary, [None]], pa.string()), dtype="str")
+    return test.accepts(distinct).to_numpy(bool)[encoded.indices.fill_null(-1).to_numpy()]

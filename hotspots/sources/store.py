@@ -42,11 +42,13 @@ class Store:
     def years(self, table: str = "collisions") -> list[int]:
         return sorted(int(name.rpartition("-")[2]) for name in self.items if name.startswith(f"{table}-"))
 
+    def has(self, name: str) -> bool:
+        return name in self.items and (self.folder / self.items[name]["file"]).is_file()
+
     def path(self, name: str) -> Path:
-        path = self.folder / self.items[name]["file"]
-        if not path.is_file():
-            raise InputError(f"The store in {self.folder} has lost {path.name}. Run `hotspots download` again.")
-        return path
+        if not self.has(name):
+            raise InputError(f"The store in {self.folder} has lost its {name}. Run `hotspots download` again.")
+        return self.folder / self.items[name]["file"]
 
     def table(self, name: str) -> pd.DataFrame | None:
         return pd.read_parquet(self.path(name)) if name in self.items else None

@@ -26,6 +26,7 @@ __all__ = [
     "refuse_cells",
     "require_dates",
     "require_numbers",
+    "typed_frame",
 ]
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,11 @@ def read_table(
     the columns named in `text` stay text, as written. `columns` keeps only those of the names that are there.
     `sheet` picks a sheet, layer or table; the default is the widest. `names` are the columns of a headerless CSV.
     """
-    table = _open(path, sheet, names)
+    return typed_frame(_open(path, sheet, names), text=text, columns=columns)
+
+
+def typed_frame(table: Table, *, text: Collection[str] = (), columns: Collection[str] | None = None) -> pd.DataFrame:
+    """`read_table` for a table that is already open."""
     cells, _ = table.select(_wanted(table, columns))
     if cells.empty:
         raise _no_rows(table)

@@ -54,12 +54,12 @@ def read_layers(
         layers = {path.name: _well_known_text(path)}
     else:
         layers = _gis_layers(path, member, near)
-    return {name: _with_crs(layer, name) for name, layer in layers.items()}
+    return {name: with_crs(layer, name) for name, layer in layers.items()}
 
 
 def point_columns(layer: gpd.GeoDataFrame) -> dict[str, np.ndarray]:
     """A point layer's eastings and northings, or its degrees. Nothing for lines and polygons."""
-    layer = _with_crs(layer, "The table")
+    layer = with_crs(layer, "The table")
     if _count(layer, "point") <= _count(layer, None) / 2:
         return {}
     british = layer.crs.to_epsg() == 27700
@@ -119,7 +119,7 @@ def _well_known_text(path: Path) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(table, geometry=shapes)
 
 
-def _with_crs(layer: gpd.GeoDataFrame, name: str) -> gpd.GeoDataFrame:
+def with_crs(layer: gpd.GeoDataFrame, name: str) -> gpd.GeoDataFrame:
     """Files often lack a coordinate system, and GeoJSON claims degrees whatever it holds."""
     if (layer.crs is not None and not layer.crs.is_geographic) or not _count(layer, None):
         return layer if layer.crs else layer.set_crs(DEGREES)
