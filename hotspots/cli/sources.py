@@ -19,20 +19,22 @@ def _column_pairs(_context: click.Context, _option: click.Parameter, pairs: tupl
     return {ours.strip().lower(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
 
 
+_several = functools.partial(click.option, multiple=True)
+_file = functools.partial(click.option, type=FILE, metavar="FILE")
 _OPTIONS = (
     click.argument("sources", nargs=-1, type=FILE, metavar="[SOURCE]..."),
-    click.option("--lsoa", multiple=True, metavar="CODES", help="A range (E01000842:E01000974), a comma list or a file of codes."),
-    click.option("--authority", multiple=True, metavar="NAME", help="A local authority as recorded, by name or code."),
-    click.option("--year", "years", multiple=True, metavar="YEARS", help="2018, or 2015-2019."),
-    click.option("--severity", multiple=True, metavar="LIST", help="fatal, serious, slight, or ksi for the first two."),
-    click.option("--casualty", multiple=True, metavar="LIST", help="pedestrian, cyclist, motorcyclist or child."),
-    click.option("--within", type=FILE, metavar="FILE", help="Only collisions inside this file's polygons."),
-    click.option("--areas", type=FILE, metavar="FILE", help="Boundaries with an area code, and any cars or population."),
-    click.option("--exposure", type=FILE, multiple=True, metavar="FILE", help="Cars or population by area, such as census table TS045."),
-    click.option("--lookup", type=FILE, metavar="FILE", help="ONS's lookup from 2011 to 2021 LSOAs.  [default: the downloaded one]"),
-    click.option("--column", "columns", multiple=True, callback=_column_pairs, metavar="OURS=THEIRS", help="Name a column that is not recognised: easting=X."),
-    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For dates that could be either."),
-)  # fmt: skip
+    _several("--lsoa", metavar="CODES", help="A range (E01000842:E01000974), a comma list or a file of codes."),
+    _several("--authority", metavar="NAME", help="A local authority as recorded, by name or code."),
+    _several("--year", "years", metavar="YEARS", help="2018, or 2015-2019."),
+    _several("--severity", metavar="LIST", help="fatal, serious, slight, or ksi for the first two."),
+    _several("--casualty", metavar="LIST", help="pedestrian, cyclist, motorcyclist or child."),
+    _file("--within", help="Only collisions inside this file's polygons."),
+    _file("--areas", help="Boundaries with an area code, and any cars or population."),
+    _file("--exposure", multiple=True, help="Cars or population by area, such as census table TS045."),
+    _file("--lookup", help="ONS's lookup from 2011 to 2021 LSOAs.  [default: the downloaded one]"),
+    _several("--column", "columns", callback=_column_pairs, metavar="OURS=THEIRS", help="Name a column: easting=X."),
+    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For dates that may be either."),
+)
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -16,9 +16,10 @@ from hotspots.sources.areas import read_areas
 from hotspots.sources.collisions import Records, read_records
 from hotspots.sources.dates import DateOrder
 from hotspots.sources.exposure import add_exposure
+from hotspots.sources.lsoas import load_lookup
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import open_store
-from hotspots.sources.stored_areas import stored_areas
+from hotspots.sources.stored_areas import selected_codes, stored_areas
 from hotspots.words import counted, listed
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,10 @@ class Loaded:
 
     records: Records
     areas: gpd.GeoDataFrame | None
+    """The whole of --areas, or the store's LSOAs in and within the margin of the selection."""
     part: Part
+    selected: frozenset[str] | None = None
+    """The codes of the areas in the selected place. None if no place is selected, or they cannot be told."""
 
 
 def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loaded:
@@ -56,9 +60,10 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
     areas, notes = load_areas(reading)
     records = _records(reading, areas, margin_m=margin_m, homes=homes)
     credits = list(records.credits)
+    selected = None
     if areas is None and not reading.sources:
         store = open_store()
-        areas = stored_areas(store, reading.selection, records.collisions)
+        areas = stored_areas(store, reading.selection, records.collisions, margin_m=margin_m)
         if areas is not None:
             areas, notes = _with_exposure(areas, reading)
             credits += store.credits("lsoa", "cars", "population")
@@ -66,11 +71,14 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         raise InputError("--exposure needs areas to join it to. Pass --areas FILE.")
     if areas is not None:
         areas = areas.to_crs(records.collisions.crs)
+        if reading.selection.has_place:
+            selected = selected_codes(areas, reading.selection, records.collisions, load_lookup(reading.lookup))
+    shown = areas[areas["area"].isin(selected)] if areas is not None and selected else areas
     account = records.account
     part = Part(
         summary=[_headline(records)],
         sections=[
-            overview_section(records.collisions, areas=areas),
+            overview_section(records.collisions, areas=shown),
             quality_section(records.tables, records.set_aside, account=str(account)),
         ],
         tables={"set_aside": records.set_aside},
@@ -84,7 +92,7 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         credits=credits,
         synthetic=records.synthetic,
     )
-    return Loaded(records, areas, part)
+    return Loaded(records, areas, part, selected)
 
 
 def load_areas(reading: Reading) -> tuple[gpd.GeoDataFrame | None, list[str]]:
@@ -104,10 +112,8 @@ def run_read(reading: Reading, out: Path | None = None) -> Part:
     areas, notes = load_areas(reading)
     records = _records(reading, areas)
     lines = [*_table_lines(records), _headline(records), *_place_lines(records, areas), f"{records.account}."]
-    for reason, rows in records.set_aside.groupby("reason"):
-        lines.append(
-            f"  {len(rows):,} set aside, {reason}: {listed(rows['row'], most=5)} (rows of {listed(rows['file'].unique(), most=2)})"
-        )
+    for (file, reason), rows in records.set_aside.groupby(["file", "reason"]):
+        lines.append(f"  {len(rows):,} set aside from {file}, {reason}: row {listed(rows['row'], most=3)}")
     if out is not None:
         _save(records, out, inputs=[*records.files, *area_files(reading)])
         lines.append(f"Saved {out}.")

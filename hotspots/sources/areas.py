@@ -33,6 +33,7 @@ def read_areas(path: str | Path, *, code: str | None = None) -> gpd.GeoDataFrame
     """Polygons in metres, in order of `area` (the code, as text), with any `name`, `cars` and `population`.
 
     `code` names the column of codes, if it is not one of the usual ones. Pieces that share a code become one area.
+    The file's other columns are kept.
     """
     return clean_areas(read_vector(path, kind="polygon"), source=Path(path).name, code=code)
 
@@ -54,6 +55,8 @@ def clean_areas(layer: gpd.GeoDataFrame, *, source: str = "The areas", code: str
     broken = ~shapely.is_valid(shapes)
     shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
     refuse_cells(values["area"][~(shapely.area(shapes) > 0)], "an area with a polygon", source=source)
+    others = layer.drop(columns=[column, layer.geometry.name])
+    values |= {name: others[name] for name in others if plain(name) not in {*values, *AMOUNTS, "geometry"}}
     areas = gpd.GeoDataFrame(values, geometry=shapes, crs=layer.crs)
     if areas["area"].duplicated().any():
         # A file of single parts repeats the whole area's figures on each of them.

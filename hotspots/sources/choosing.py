@@ -189,8 +189,8 @@ def _marked(fetched: Fetched, selection: Selection, geography: Geography) -> Fet
         wanted = rows["lsoa"].isin(selection.codes) | others | unknowable
         if (others & here).any():
             notes.append(
-                f"{counted(int((others & here).sum()), 'collision')} in those LSOAs, recorded under codes from the other "
-                "side of the 2021 change, are included."
+                f"{counted(int((others & here).sum()), 'collision')} in those LSOAs, recorded under codes from the "
+                "other side of the 2021 change, are included."
             )
         notes += _authority_note(rows[here & wanted], rows[here & ~wanted], selection)
         here &= wanted

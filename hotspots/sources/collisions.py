@@ -20,7 +20,7 @@ from hotspots.sources.cleaning import COUNTS, FLAGS
 from hotspots.sources.dates import DateOrder
 from hotspots.sources.joins import driver_homes
 from hotspots.sources.layouts import Layout, Source, find_layouts
-from hotspots.sources.lsoas import read_lookup
+from hotspots.sources.lsoas import load_lookup
 from hotspots.sources.merging import unique_identifiers
 from hotspots.sources.positions import points_of, stray_faults
 from hotspots.sources.publishers import DFT_CREDIT
@@ -59,7 +59,8 @@ class Account:
 
     def __str__(self) -> str:
         outside = f" + {self.outside:,} outside the selection" if self.outside else ""
-        return f"{self.rows_in:,} rows in = {self.used:,} used + {self.merged:,} merged + {self.set_aside:,} set aside{outside}"
+        parts = f"{self.used:,} used + {self.merged:,} merged + {self.set_aside:,} set aside{outside}"
+        return f"{self.rows_in:,} rows in = {parts}"
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,7 @@ def _geography(selection: Selection, areas: gpd.GeoDataFrame | None, lookup: str
             boundaries = (
                 stored if boundaries is None else pd.concat([boundaries.to_crs(BNG), stored], ignore_index=True)
             )
-    return Geography(boundaries, read_lookup(lookup) if lookup else store.table("lookup"))
+    return Geography(boundaries, load_lookup(lookup))
 
 
 def _with_faults(fetched: Fetched, selection: Selection) -> pd.DataFrame:

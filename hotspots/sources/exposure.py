@@ -10,8 +10,7 @@ import pandas as pd
 
 from hotspots.errors import InputError
 from hotspots.sources.areas import AMOUNTS, amounts_in, area_code_column
-from hotspots.sources.lsoas import LOOKUP_REMEDY, counterparts, read_lookup
-from hotspots.sources.store import open_store
+from hotspots.sources.lsoas import LOOKUP_REMEDY, counterparts, load_lookup
 from hotspots.sources.tables import match_columns, read_table
 from hotspots.sources.values import as_text, refuse_cells, require_numbers
 from hotspots.words import counted, listed
@@ -37,7 +36,7 @@ def add_exposure(areas: gpd.GeoDataFrame, path: str | Path, *, lookup: str | Pat
     name = Path(path).name
     table = read_table(path)
     amounts = clean_exposure(table, source=name)
-    joined = join_exposure(areas, amounts, read_lookup(lookup) if lookup else open_store().table("lookup"), source=name)
+    joined = join_exposure(areas, amounts, load_lookup(lookup), source=name)
     if any(_HOUSEHOLDS_WITH_CARS.search(column) for column in table):
         joined.notes.append("Cars are a lower bound: the census counts a household with three or more as having three.")
     return joined

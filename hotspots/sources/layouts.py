@@ -154,5 +154,6 @@ def _no_collisions(layouts: Sequence[Layout], name: str) -> InputError:
     tables = f" Its tables are {listed(layout.table.name for layout in layouts)}." if len(layouts) > 1 else ""
     return InputError(
         f"{name} has no collision (accident) table: none has easting and northing, or longitude and latitude.{tables} "
-        f"{_columns_of(layouts)} Add the file of collisions, or name the columns: --column easting=X --column northing=Y."
+        f"{_columns_of(layouts)} Add the file of collisions, or name the columns: "
+        "--column easting=X --column northing=Y."
     )

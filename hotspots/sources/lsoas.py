@@ -10,6 +10,7 @@ import pandas as pd
 from hotspots.errors import InputError
 from hotspots.sources.areas import locate
 from hotspots.sources.names import match_columns, plain
+from hotspots.sources.store import open_store
 from hotspots.sources.tables import read_table
 from hotspots.sources.values import as_text
 from hotspots.words import counted, listed, spans
@@ -31,6 +32,11 @@ def is_new(codes: pd.Series) -> pd.Series:
 def read_lookup(path: str | Path) -> pd.DataFrame:
     """ONS's many-to-many lookup: `lsoa11`, `lsoa21`, and the local `authority` if it has one."""
     return clean_lookup(read_table(path), source=Path(path).name)
+
+
+def load_lookup(path: str | Path | None) -> pd.DataFrame | None:
+    """The lookup in this file, or else the store's, if it has one."""
+    return read_lookup(path) if path else open_store().table("lookup")
 
 
 def clean_lookup(table: pd.DataFrame, *, source: str) -> pd.DataFrame:

@@ -1,48 +1,82 @@
-"""The areas to use when none are given: the store's LSOAs for the selected place, with their cars and population."""
+"""Which areas a selection means, and the store's LSOAs for when no areas are given."""
 
 import geopandas as gpd
 import pandas as pd
+import shapely
 
-from hotspots.sources.areas import locate
+from hotspots.sources.areas import are_lsoas
 from hotspots.sources.choosing import is_near
 from hotspots.sources.codebook import authority_key
 from hotspots.sources.exposure import join_exposure
+from hotspots.sources.lsoas import counterparts, is_new
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import Store
+from hotspots.sources.values import by_value
 
 
-def stored_areas(store: Store, selection: Selection, collisions: gpd.GeoDataFrame) -> gpd.GeoDataFrame | None:
-    """2021 LSOAs, unless the selection names 2011 ones. None where the store has none, as for Scotland."""
+def selected_codes(
+    areas: gpd.GeoDataFrame, selection: Selection, collisions: gpd.GeoDataFrame, lookup: pd.DataFrame | None
+) -> frozenset[str] | None:
+    """The codes of the areas in the selected place. None if no place is selected, or the areas cannot be told."""
+    chosen = pd.Series(selection.has_place, index=areas.index)
+    if selection.codes:
+        chosen &= _in_lsoas(areas, selection, lookup)
+    elif selection.authorities:
+        chosen &= are_lsoas(areas) and _in_authorities(areas, selection, collisions, lookup)
+    if selection.outline is not None:
+        chosen &= is_near(areas.representative_point(), selection.outline.geometry.to_crs(areas.crs), 0)
+    return frozenset(areas["area"][chosen]) or None
+
+
+def stored_areas(
+    store: Store, selection: Selection, collisions: gpd.GeoDataFrame, *, margin_m: float = 0
+) -> gpd.GeoDataFrame | None:
+    """The selected LSOAs and those within `margin_m` of them, with cars and population.
+
+    They are those of 2021, unless the selection names 2011 ones. None where the store has none, as for Scotland.
+    """
     lookup = store.table("lookup")
-    codes = selection.codes or (
-        _of_authorities(store, lookup, selection, collisions) if selection.authorities else None
-    )
-    sets = [store.boundaries(name, codes) for name in ("lsoa2021", "lsoa2011") if name == "lsoa2021" or selection.codes]
-    areas = max((each for each in sets if each is not None), key=len, default=None)
-    if areas is not None and selection.outline is not None:
-        areas = areas[is_near(areas.representative_point(), selection.outline.geometry.to_crs(areas.crs), 0)]
-    if areas is None or areas.empty:
+    sets = {name: store.boundaries(name, selection.codes) for name in ("lsoa2021", "lsoa2011")}
+    counts = {name: len(each) for name, each in sets.items() if each is not None}
+    areas = store.boundaries(max(counts, key=counts.__getitem__, default="lsoa2021"))
+    if areas is None:
         return None
+    if selection.has_place:
+        chosen = areas["area"].isin(selected_codes(areas, selection, collisions, lookup) or ())
+        if not chosen.any():
+            return None
+        if margin_m:
+            chosen |= shapely.dwithin(shapely.union_all(areas.envelope[chosen]), areas.centroid, margin_m)
+        areas = areas[chosen]
     for amount in ("cars", "population"):
         if (table := store.table(amount)) is not None:
             areas = join_exposure(areas, table, lookup, source=f"The store's table of {amount}").areas
-    return areas.sort_values("area", ignore_index=True)
+    return areas.reset_index(drop=True)
 
 
-def _of_authorities(
-    store: Store, lookup: pd.DataFrame | None, selection: Selection, collisions: gpd.GeoDataFrame
-) -> set[str]:
-    if lookup is None or "authority" not in lookup:
-        areas = store.boundaries("lsoa2021")
-        return set() if areas is None else set(locate(collisions.geometry, areas).dropna())
-    # A county is a highway authority, which the lookup does not list: its districts are those of its collisions.
-    shares = collisions["authority"].value_counts(normalize=True)
-    keys = selection.authorities | {authority_key(name) for name in shares.index[shares > 0.01]}
-    districts = [code for code in lookup["authority"].dropna().unique() if authority_key(code) in keys]
-    if not districts and "lsoa" in collisions:
-        # The authority has been abolished or renamed since, so take its successor.
-        held = lookup["authority"][
-            lookup["lsoa11"].isin(collisions["lsoa"]) | lookup["lsoa21"].isin(collisions["lsoa"])
-        ]
-        districts = list(held.mode())
-    return set(lookup["lsoa21"][lookup["authority"].isin(districts)])
+def _in_lsoas(areas: gpd.GeoDataFrame, selection: Selection, lookup: pd.DataFrame | None) -> pd.Series | bool:
+    named = areas["area"].isin(selection.codes)
+    if lookup is not None:
+        pairs = counterparts(lookup)
+        return named | areas["area"].isin(pairs["code"][pairs["partner"].isin(selection.codes)])
+    redrawn = is_new(areas["area"]).any() != is_new(pd.Series(list(selection.codes))).any()
+    return False if redrawn and named.sum() < len(selection.codes) else named
+
+
+def _in_authorities(
+    areas: gpd.GeoDataFrame, selection: Selection, collisions: gpd.GeoDataFrame, lookup: pd.DataFrame | None
+) -> pd.Series | bool:
+    if lookup is not None and "authority" in lookup:
+        district = pd.concat([lookup.set_index(codes)["authority"] for codes in ("lsoa21", "lsoa11")])
+        districts = areas["area"].map(district[~district.index.duplicated()])
+    elif "name" in areas:
+        # An LSOA is named after its district, as in Camden 011A.
+        districts = areas["name"].str.replace(r" \d{3}[A-Z]$", "", regex=True)
+    else:
+        return False
+    keys = by_value(districts, lambda names: names.map(authority_key, na_action="ignore"))
+    # A county, or a district since abolished or renamed, is not in the lookup: its collisions show what it spans.
+    if not (chosen := keys.isin(selection.authorities)).any() and "lsoa" in collisions:
+        shares = collisions["lsoa"].map(pd.Series(keys.to_numpy(), index=areas["area"])).value_counts(normalize=True)
+        chosen = keys.isin(shares.index[shares > 0.03])
+    return chosen

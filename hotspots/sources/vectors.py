@@ -19,42 +19,49 @@ _DIMENSIONS = {"point": 0, "line": 1, "polygon": 2}
 _GRID_EXTENT_M = (700_000, 1_300_000)
 
 
-def read_vector(path: str | Path, *, kind: str | None = None, near: gpd.GeoDataFrame | None = None) -> gpd.GeoDataFrame:
+def read_vector(
+    path: str | Path, *, kind: str | None = None, near: gpd.GeoDataFrame | None = None, assume_crs: bool = True
+) -> gpd.GeoDataFrame:
     """Read any GIS file, GeoParquet, or table with a WKT column, in metres.
 
-    Of several layers, the one with most features of `kind` (point, line or polygon) is read. All its rows are
-    returned, so the caller can account for those that it does not use. With `near`, a GIS file gives only the
-    features that meet the bounding box of that frame, which may be none.
+    Of several layers, the one with most features of `kind` (point, line or polygon) is read, with any tiles of
+    it in the same zip. All its rows are returned, so the caller can account for those that it does not use.
+    With `near`, a GIS file gives only the features that meet that frame's bounding box, in its projection.
+    Without `assume_crs`, a GIS file that does not state its coordinate system is refused.
     """
     path = existing(path)
-    layers = list(read_layers(path, near=near).values())
+    layers = list(read_layers(path, near=near, assume_crs=assume_crs).values())
     best = max(layers, key=lambda layer: _count(layer, kind), default=None)
     if near is not None and best is not None and all(layer.empty for layer in layers):
         return in_metres(best, like=near)
     if best is None or not _count(best, kind):
         held = listed(sorted({shape for layer in layers for shape in layer.geom_type.dropna()})) or "no shapes"
         raise InputError(f"{path.name} has no {kind or 'feature'}s: it holds {held}. Pass a GIS file that has them.")
+    tiles = [layer for layer in layers if layer.columns.equals(best.columns) and layer.crs == best.crs]
+    if path.suffix.lower() == ".zip" and len(tiles) > 1:
+        best = pd.concat(tiles, ignore_index=True)
     return in_metres(best, like=near)
 
 
 def read_layers(
-    path: Path, *, member: str | None = None, near: gpd.GeoDataFrame | None = None
+    path: Path, *, member: str | None = None, near: gpd.GeoDataFrame | None = None, assume_crs: bool = True
 ) -> dict[str, gpd.GeoDataFrame]:
-    """Each layer that has a geometry, by name. `member` is a file inside a zip."""
+    """Each layer that has a geometry, by name. `member` is one file inside a zip."""
     suffix = path.suffix.lower()
-    if suffix == ".zip" and member is None:
-        members = [each.filename for each in archive_members(path.name, path, limits.WHOLE_FILE_BYTES)]
-        inner = [name for name in members if name.lower().endswith(LAYERS) and not name.startswith("__MACOSX")]
-        return {name: layer for each in inner for name, layer in read_layers(path, member=each, near=near).items()}
-    if member is None and near is None:
-        limits.check_size(path.name, path.stat().st_size, limits.WHOLE_FILE_BYTES)
+    # Only part of the file is held when it is read by a bounding box.
+    limit_bytes = limits.WHOLE_FILE_BYTES if near is None else limits.FILE_BYTES
+    limits.check_size(path.name, path.stat().st_size, limits.FILE_BYTES if member else limit_bytes)
+    if suffix in (*TEXT, *WORKBOOKS, ".gz") and suffix != ".tab":
+        return {path.name: with_crs(_well_known_text(path), path.name)}
     if suffix in PARQUET:
         layers = {path.name: _geoparquet(path)}
-    elif suffix in (*TEXT, *WORKBOOKS, ".gz") and suffix != ".tab":
-        layers = {path.name: _well_known_text(path)}
+    elif suffix == ".zip" and member is None:
+        names = [each.filename for each in archive_members(path.name, path, limit_bytes)]
+        inner = [name for name in names if name.lower().endswith(LAYERS) and not name.startswith("__MACOSX")]
+        layers = {name: layer for each in inner for name, layer in _gis_layers(path, each, near).items()}
     else:
         layers = _gis_layers(path, member, near)
-    return {name: with_crs(layer, name) for name, layer in layers.items()}
+    return {name: with_crs(layer, name, assume=assume_crs) for name, layer in layers.items()}
 
 
 def point_columns(layer: gpd.GeoDataFrame) -> dict[str, np.ndarray]:
@@ -66,6 +73,23 @@ def point_columns(layer: gpd.GeoDataFrame) -> dict[str, np.ndarray]:
     shapes = (layer.geometry if british else layer.geometry.to_crs(DEGREES)).to_numpy()
     x, y = shapely.bounds(shapely.get_geometry(shapes, 0)).T[:2]
     return {"easting": x, "northing": y} if british else {"longitude": x, "latitude": y}
+
+
+def with_crs(layer: gpd.GeoDataFrame, name: str, *, assume: bool = True) -> gpd.GeoDataFrame:
+    """Files often lack a coordinate system, and GeoJSON claims degrees whatever it holds."""
+    if (layer.crs is not None and not layer.crs.is_geographic) or not _count(layer, None):
+        return layer if layer.crs else layer.set_crs(DEGREES)
+    corners = pd.DataFrame(shapely.bounds(layer.geometry.to_numpy())[:, :2]).dropna()
+    x, y = corners.median()
+    if abs(x) <= 180 and abs(y) <= 90 and (layer.crs or assume):
+        return layer if layer.crs else layer.set_crs(DEGREES)
+    if assume and on_grid(x, y):
+        return layer.set_crs(BNG, allow_override=True)
+    row, x, y = next(corners.itertuples())
+    raise InputError(
+        f"{name} does not say which coordinate system it uses (row {row + 1} is at {x:.10g}, {y:.10g}). "
+        "Save it again with one. A shapefile needs its .prj file beside it."
+    )
 
 
 def on_grid(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -117,15 +141,3 @@ def _well_known_text(path: Path) -> gpd.GeoDataFrame:
         raise InputError(f"{path.name} has no shapes. Pass a GIS file, or add a geometry column of well-known text.")
     shapes = shapely.from_wkt(table.pop(column).to_numpy(object, na_value=None), on_invalid="ignore")
     return gpd.GeoDataFrame(table, geometry=shapes)
-
-
-def with_crs(layer: gpd.GeoDataFrame, name: str) -> gpd.GeoDataFrame:
-    """Files often lack a coordinate system, and GeoJSON claims degrees whatever it holds."""
-    if (layer.crs is not None and not layer.crs.is_geographic) or not _count(layer, None):
-        return layer if layer.crs else layer.set_crs(DEGREES)
-    x, y = pd.DataFrame(shapely.bounds(layer.geometry.to_numpy())[:, :2]).median()
-    if abs(x) <= 180 and abs(y) <= 90:
-        return layer if layer.crs else layer.set_crs(DEGREES)
-    if on_grid(x, y):
-        return layer.set_crs(BNG, allow_override=True)
-    raise InputError(f"{name} does not say which coordinate system it uses. Save it again with one, or in degrees.")
