@@ -316,8 +316,9 @@ class Section:
     """A chapter of the page."""
 
     key: str
-    """Its anchor, and its name in the contents. These keys come in this order: overview, sites, backtest, corridors, clusters, patterns,
-    chance, evaluation, territories, drivers, segments, premiums. Others follow, and "quality" joins the closing matter."""
+    """Its anchor, and its name in the contents. These come in this order: overview, sites, backtest, corridors,
+    clusters, patterns, chance, evaluation, territories, drivers, segments, premiums. Others follow, and "quality"
+    joins the closing matter."""
     title: str
     blocks: Sequence[Block]
     _: KW_ONLY

@@ -92,7 +92,7 @@ class _OfflineMap(folium.Map):
         super().__init__(**MAP_OPTIONS)
         self._data = data
 
-    def render(self, **kwargs: Any) -> None:
+    def render(self, **kwargs: Any) -> Any:
         # Folium's own markers and popups, if the user adds any, need its other libraries from the network.
         self.default_js = [link for link in folium.Map.default_js if self._children and link[0] != "leaflet"]
         self.default_css = [link for link in folium.Map.default_css if self._children and link[0] != "leaflet_css"]

@@ -50,7 +50,7 @@ def folium_script(name: str) -> str:
 
 def _layer(layer: Layer, store: Store) -> Spec:
     frame = layer.frame
-    radii = frame[layer.radius_m] if isinstance(layer.radius_m, str) else [layer.radius_m] * len(frame)
+    radii = frame[layer.radius_m] if isinstance(layer.radius_m, str) else pd.Series(layer.radius_m, frame.index)
     named = {"title": layer.title, "label": layer.label, "size": layer.size}
     spec = {
         "name": layer.name,

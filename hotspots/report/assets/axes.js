@@ -3,7 +3,7 @@
 import { extent, written } from "./data.js";
 import { GREY, INK } from "./dom.js";
 
-export const LETTER = 6.4;
+export const LETTER = 6.2;
 
 /** A scale for these values, as {at, step, ticks, label}, once `spread` is given its pixels. */
 export function axisFor(values, { format, count, zero, margin = 0, round }) {

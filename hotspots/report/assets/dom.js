@@ -1,6 +1,6 @@
 // Elements and controls. Text only ever enters the page as text nodes, so no name can become markup.
 
-export const FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif';
+export const FONT = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 export const INK = "#1c2329";
 export const GREY = "#56616a";
 

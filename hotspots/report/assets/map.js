@@ -160,6 +160,8 @@ export function mountMap(figure, spec) {
   const body = figure.querySelector(".body");
   const map = window.foliumMaps[body.firstElementChild.id]();
   const { toolbar, footer, flyTo, picture } = liveMap(map, figure, spec);
+  // For scripts that drive the page.
+  map.getContainer().leaflet = map;
   const printed = box("print-only");
   body.before(toolbar);
   body.after(printed, footer);

@@ -10,9 +10,10 @@ def method_sections(
     body: Sequence[Section], *, quality: Sequence[Section], notes: Sequence[str], choices: Mapping[str, Any]
 ) -> list[Section]:
     """Method, assumptions and data quality, gathered from every section. One with nothing to say is left out."""
-    method: list[Block] = [
-        block for section in body if section.method for block in (Heading(section.title), *section.method)
-    ]
+    method: list[Block] = []
+    for section in body:
+        if section.method:
+            method += [Heading(section.title), *section.method]
     if choices:
         method.append(Details("Every automatic choice", [Bullets(list(_choice_lines(choices)))]))
     assumed = list(dict.fromkeys(text for section in body for text in section.assumptions))
