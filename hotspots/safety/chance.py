@@ -14,14 +14,15 @@ from scipy.spatial import KDTree
 from hotspots.clustering.options import DENSITY_METHODS
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
+from hotspots.ground import outline
 from hotspots.safety.clusters import Clusters
-from hotspots.safety.roads import SNAP_M, require_roads_near, road_lines, snap
-from hotspots.safety.study_area import study_area
+from hotspots.safety.roads import SNAP_M, name_places, require_roads_near, road_lines, snap
 
 LEVEL = 0.05
+SIMULATIONS = 99
 
 _PIECE_M, _REACH_M = 10.0, 50.0
-_SIMULATIONS = range(19, 10_000)
+_ALLOWED_SIMULATIONS = range(19, 10_000)
 
 
 @dataclass(frozen=True)
@@ -29,20 +30,22 @@ class Chance:
     """Each hotspot beside the strongest clusters that chance makes on the same roads."""
 
     hotspots: gpd.GeoDataFrame
-    """`method, cluster, collisions, by_chance, strength, p, verdict`: real, chance or not tested."""
+    """`method, cluster, name, collisions, by_chance, strength, p, verdict`: real, chance or not tested."""
     simulations: pd.DataFrame
     """A row a method and simulation: how many `clusters` it had, and the `strongest`."""
     off_road: int
     """Collisions too far from any road to take part."""
 
 
-def compare_with_chance(clusters: Clusters, roads: gpd.GeoDataFrame, *, simulations: int = 99, seed: int = 0) -> Chance:
+def compare_with_chance(
+    clusters: Clusters, roads: gpd.GeoDataFrame, *, simulations: int = SIMULATIONS, seed: int = 0
+) -> Chance:
     """Scatter the collisions along roads of the same class, cluster them afresh, and see what stands out.
 
     A hotspot's `p` is the share of simulations whose strongest cluster, anywhere, was at least as strong. So on
     random data the chance that any of a method's hotspots is called real is at most 5%, however many there are.
     """
-    if simulations not in _SIMULATIONS:
+    if simulations not in _ALLOWED_SIMULATIONS:
         raise InputError(f"A test at the 5% level takes from 19 to 9,999 simulations, not {simulations:,}. Try 99.")
     methods = [method for method in DENSITY_METHODS if method in clusters.labels]
     if not methods:
@@ -67,6 +70,7 @@ def compare_with_chance(clusters: Clusters, roads: gpd.GeoDataFrame, *, simulati
         results.astype({"method": "str", "cluster": int, "by_chance": float, "strength": float, "p": float}), how="left"
     )
     hotspots["verdict"] = np.select([hotspots.p <= LEVEL, hotspots.p > LEVEL], ["real", "chance"], "not tested")
+    hotspots.insert(2, "name", name_places(hotspots.centroid, roads).fillna("Unnamed place"))
     runs = pd.concat(simulated) if simulated else pd.DataFrame(columns=["clusters", "strongest", "method"])
     return Chance(hotspots, runs.reset_index(drop=True), int((~on_road).sum()))
 
@@ -93,7 +97,7 @@ class _Scatter:
         counts = np.bincount(link_class[snapped.link[on_road]], minlength=link_class.max() + 1)
 
         # Roads beyond the data would thin the scatter out and flatter every hotspot.
-        ground = study_area(collisions.geometry[on_road], margin_m=SNAP_M + _PIECE_M)
+        ground = outline(xy(collisions)[on_road]).buffer(SNAP_M + _PIECE_M)
         near = lines.sindex.query(ground, predicate="intersects")
         near = near[np.lexsort([near, link_class[near]])]
         pieces = shapely.segmentize(lines.geometry.to_numpy()[near], _PIECE_M)

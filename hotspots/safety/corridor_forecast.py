@@ -10,8 +10,10 @@ from scipy.spatial import KDTree
 
 from hotspots.coverage import Coverage
 from hotspots.errors import InputError
+from hotspots.geometry import xy
+from hotspots.ground import outline
 from hotspots.safety.shrinkage import fit_poisson, shrink
-from hotspots.safety.study_area import study_area
+from hotspots.safety.trend import trend_factor
 from hotspots.words import spans
 
 # Most collisions are at junctions, and a stub has as many ends as a long road: its rate is taken over at least this.
@@ -25,10 +27,10 @@ def forecast_stretches(stretches: pd.DataFrame, placed: gpd.GeoDataFrame, covera
     """The stretches in the study area, worst first, with their `collisions` and what to expect of them.
 
     `placed` has each collision's `stretch`. A count is drawn towards that of the same class of road in the
-    same district, as far as the data show such roads to be alike.
+    same district, as far as the data show such roads to be alike, and then follows the region's trend.
     """
     stretches = stretches.assign(collisions=np.bincount(placed.stretch, minlength=len(stretches)))
-    ground = study_area(placed.geometry, margin_m=_MARGIN_M)
+    ground = outline(xy(placed)).buffer(_MARGIN_M)
     stretches = stretches[
         (stretches.collisions > 0) | shapely.contains_xy(ground, stretches.easting, stretches.northing)
     ]
@@ -37,7 +39,8 @@ def forecast_stretches(stretches: pd.DataFrame, placed: gpd.GeoDataFrame, covera
     classes = pd.get_dummies(stretches.road_class).to_numpy(float)
     usual = fit_poisson(classes, counts, km).rate(classes) * km
     district = _district_level(stretches[["easting", "northing"]].to_numpy(), counts, usual)
-    rates = shrink(counts, km, covariates=np.column_stack([classes, district])).times(1 / coverage.years)
+    rates = shrink(counts, km, covariates=np.column_stack([classes, district]))
+    rates = rates.times(trend_factor(placed.date, coverage) / coverage.years)
     return stretches.assign(
         expected_per_km_year=rates.mean,
         expected_low=rates.quantile(0.05),
@@ -82,7 +85,7 @@ def backtest_stretches(
         raise InputError(
             f"--until {until} leaves no years to rank on, or none to score on. The collisions cover {spans(years)}."
         )
-    before, after = (Coverage(coverage.months[(coverage.months.year <= until) == early]) for early in (True, False))
+    before, after = coverage.during(range(years[0], until + 1)), coverage.during(range(until + 1, years[-1] + 1))
     ranked = forecast_stretches(stretches, placed[placed.date.dt.year <= until], before)
     later = placed.stretch[placed.date.dt.year > until]
     ranked = ranked.assign(later=later.value_counts().reindex(ranked.index, fill_value=0))
@@ -111,7 +114,7 @@ def backtest_stretches(
 
 def _verdict(scores: pd.DataFrame, doubt: float, before: Coverage, after: Coverage) -> str:
     ours, plain = scores.itertuples()
-    lead = ours.captured - plain.captured
+    lead = round(ours.captured) - round(plain.captured)
     outcome = (
         "the two cannot be told apart" if abs(lead) <= doubt else "ours did better" if lead > 0 else "they did better"
     )

@@ -4,16 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+_EACH_TAIL = 0.025
+
 
 def gi_star(counts: np.ndarray, sizes: np.ndarray, neighbours: sparse.csr_array) -> pd.DataFrame:
-    """Each area's `gi_star`, and the two-sided `p` that its neighbourhood is unusual by chance.
+    """Each area's `gi_star`, whether that `stands_out`, and the `p` that luck alone made its neighbourhood unusual.
 
     `neighbours` is 1 for each area and those that touch it. The statistic is Ord and Getis's (1995): the
-    neighbourhood's count, less its mean, over its standard deviation when counts are dealt out at random.
+    neighbourhood's count, less its mean, over its standard deviation when the areas' counts are shuffled.
+    Sums of small counts are far from normal, so it stands out if it is in the outer 5% of the negative
+    binomial of that mean and variance.
 
-    Sums of small counts are far from normal, so `p` comes from the negative binomial of that mean and
-    variance. The count must also be unusual for the ground covered (`sizes`), so that a large area is not
-    hot merely for being large, nor a small one cold.
+    `p` is two-sided and exact. It is the larger of two, for collisions that fall evenly over the areas and evenly
+    over the ground (`sizes`), so that an area is not hot merely for being large, or small. Shuffling would give
+    a weaker test, in which each real hotspot widens the variance and hides the others.
     """
     areas, total = len(counts), counts.sum()
     members, seen = neighbours.sum(axis=1), neighbours @ counts
@@ -24,10 +28,9 @@ def gi_star(counts: np.ndarray, sizes: np.ndarray, neighbours: sparse.csr_array)
     # Counts that happen to be more even than Poisson's are no reason to lower the bar.
     success = np.minimum(mean / np.maximum(variance, 1e-12), 1 - 1e-6)
     shape = mean * success / (1 - success)
-    at_least = np.where(seen > 0, special.betainc(seen, shape, 1 - success), 1)
-    at_most = special.betainc(shape, seen + 1, success)
+    tail = np.where(statistic > 0, special.betainc(seen, shape, 1 - success), special.betainc(shape, seen + 1, success))
 
-    share = np.minimum(neighbours @ sizes / sizes.sum(), 1)
-    high = np.maximum(at_least, special.bdtrc(seen - 1, total, share))
-    low = np.maximum(at_most, special.bdtr(seen, total, share))
-    return pd.DataFrame({"gi_star": statistic, "p": np.minimum(1, 2 * np.where(statistic > 0, high, low))})
+    shares = np.array([members / areas, np.minimum(neighbours @ sizes / sizes.sum(), 1)])
+    luck = np.where(statistic > 0, special.bdtrc(seen - 1, total, shares), special.bdtr(seen, total, shares))
+    p = np.minimum(1, 2 * luck.max(axis=0))
+    return pd.DataFrame({"gi_star": statistic, "stands_out": tail <= _EACH_TAIL, "p": p})

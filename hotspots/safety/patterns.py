@@ -11,17 +11,15 @@ from scipy import sparse, special
 from hotspots.clustering.profiles import discoveries
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
-from hotspots.ground import covered_ground
+from hotspots.ground import covered_ground, outline
 from hotspots.safety.getis_ord import gi_star
-from hotspots.safety.study_area import study_area
 from hotspots.words import counted, spans
 
 SPOTS = ("hot", "cold", "neither", "no data")
 TRENDS = ("new", "intensifying", "persistent", "fading", "unclear")
 
 _CELLS_M = (100, 150, 200, 250, 300, 400, 500, 750, 1_000, 1_500, 2_000, 2_500, 5_000, 10_000, 25_000, 100_000)
-_COLLISIONS_A_CELL = 4
-_USUAL_CELLS, _MOST_CELLS = 20_000, 1_000_000
+_MOST_CELLS = 1_000_000
 _FEWEST_AREAS = 10
 # The outline of the collisions runs inside the true edge, and generalised boundaries leave slivers between areas.
 _MARGIN_M, _SLIVER_M = 25.0, 1.0
@@ -61,7 +59,7 @@ def find_patterns(
     if collisions.empty:
         raise InputError("There are no collisions to find patterns in.")
     collisions = in_metres(collisions)
-    ground = study_area(collisions.geometry, margin_m=_MARGIN_M)
+    ground = outline(xy(collisions)).buffer(_MARGIN_M)
     if areas is None:
         cell_m = _cell_size(cell_m, ground.area, len(collisions))
         table, home, neighbours = _grid(collisions, ground, cell_m)
@@ -114,14 +112,14 @@ class _Test:
         if len(counts) < _FEWEST_AREAS or not counts.any():
             return pd.DataFrame({"gi_star": np.nan, "p": np.nan, "spot": ["neither"] * len(counts)})
         found = gi_star(counts, self.sizes, self.neighbours)
-        real = discoveries(found.p.to_numpy(), fdr=self.fdr)
+        real = discoveries(found.p.where(found.stands_out, 1).to_numpy(), fdr=self.fdr)
         return found.assign(spot=np.select([~real, found.gi_star > 0], ["neither", "hot"], "cold"))
 
     def trends(self, spot: pd.Series, earlier: np.ndarray, later: np.ndarray) -> pd.DataFrame:
         """Each hot spot's kind, from whether its share of later collisions differs from the region's."""
         then, now = self.spots(earlier), self.spots(later)
         ever_hot = (spot == "hot") | (then.spot == "hot") | (now.spot == "hot")
-        was_hot, is_hot = ((half.gi_star > 0) & (half.p <= 2 * self.fdr) for half in (then, now))
+        was_hot, is_hot = ((half.gi_star > 0) & (half.p <= self.fdr) for half in (then, now))
 
         total, late = self.neighbours @ (earlier + later), self.neighbours @ later
         share = later.sum() / (earlier + later).sum()
@@ -136,7 +134,7 @@ class _Test:
             "new": rose & is_hot & ~was_hot,
             "intensifying": rose & is_hot,
             "fading": fell & was_hot,
-            "persistent": was_hot & is_hot,
+            "persistent": (spot == "hot") & was_hot & is_hot,
             "unclear": spot == "hot",
         }
         trend = pd.Series(np.select(list(kinds.values()), list(kinds), "")).where(ever_hot).replace("", None)
@@ -165,7 +163,8 @@ def _halves(yearly: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _cell_size(asked_m: float | None, ground_m2: float, collisions: int) -> float:
     if asked_m is None:
-        cells = min(collisions / _COLLISIONS_A_CELL, _USUAL_CELLS)
+        # Fine enough to part one junction from the next in a town, and few enough to map for a country.
+        cells = min(collisions, np.clip(collisions / 8, 3_000, 20_000))
         return next((size for size in _CELLS_M if ground_m2 / size**2 <= cells), _CELLS_M[-1])
     least_m = max(10, np.ceil(np.sqrt(ground_m2 / _MOST_CELLS)))
     if not least_m <= asked_m < np.inf:

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+import shapely
 
 from hotspots.columns import ROAD_CLASSES
 from hotspots.errors import InputError
+from hotspots.geometry import DEGREES, in_metres
 from hotspots.sources.tables import as_text, match_columns
 from hotspots.sources.vectors import read_vector
 
@@ -39,14 +42,19 @@ _NO_THROUGH_TRAFFIC = (
     *("service", "track", "footway", "cycleway", "path", "bridleway", "steps", "pedestrian"),
     *("restricted local access road", "secondary access road"),
 )
+_MARGIN_M = 1_000
+_OSM_CREDIT = "Roads: © OpenStreetMap contributors, Open Database Licence."
+_OS_CREDIT = "Roads: contains OS data © Crown copyright and database right, Open Government Licence v3.0."
 
 
 @dataclass(frozen=True)
 class RoadFile:
+    """A file's roads, and what a report should say about it."""
+
     roads: gpd.GeoDataFrame
     left_out: pd.Series
     """Why each unused feature is not a road that carries traffic, by row."""
-    credit: str | None
+    credits: tuple[str, ...]
     synthetic: bool
 
 
@@ -60,7 +68,7 @@ def read_roads(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> gpd
 
 def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> RoadFile:
     """The roads, with what was left out and whom to credit."""
-    layer = read_vector(path, kind="line")
+    layer = read_vector(path, kind="line") if near is None else _lines_near(Path(path), in_metres(near))
     found = match_columns(layer.columns, _COLUMNS)
     text = pd.DataFrame({ours: as_text(layer[theirs]) for ours, theirs in found.items()}, index=layer.index)
     text = text.reindex(columns=list(_COLUMNS)).astype("str")
@@ -79,7 +87,7 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
     left_out = pd.Series(None, index=layer.index, dtype="str").case_when(
         [
             (~layer.geom_type.isin(["LineString", "MultiLineString"]) | ~(layer.length > 0), "not a line"),
-            (minor | (osm & ~kind.isin(_OSM_CLASSES)), "carries no through traffic"),
+            (minor | (osm & ~kind.isin(_OSM_CLASSES)), "not a road for through traffic"),
         ]
     )
     if left_out.notna().all():
@@ -91,13 +99,27 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
         {"name": text["name"], "number": number, "road_class": pd.Categorical(road_class, ROAD_CLASSES)},
         geometry=layer.geometry.force_2d(),
     )
-    credit = None
     synthetic = "synthetic" in layer and bool(layer["synthetic"].any())
-    if osm and not synthetic:
-        credit = "Roads: © OpenStreetMap contributors, Open Database Licence."
-    elif "road_function" in found and not synthetic:
-        credit = "Roads: contains OS data © Crown copyright and database right, Open Government Licence v3.0."
-    return RoadFile(roads[left_out.isna()], left_out.dropna(), credit, synthetic)
+    owners = {_OSM_CREDIT: osm, _OS_CREDIT: "road_function" in found}
+    credits = tuple(credit for credit, due in owners.items() if due and not synthetic)
+    return RoadFile(roads[left_out.isna()], left_out.dropna(), credits, synthetic)
+
+
+def _lines_near(path: Path, places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The features in and round the places' bounding box, in their projection."""
+    box = shapely.box(*places.total_bounds + np.array([-1, -1, 1, 1]) * _MARGIN_M)
+    layer = read_vector(path, kind="line", near=gpd.GeoDataFrame(geometry=[box], crs=places.crs))
+    near = layer[~layer.disjoint(box) | layer.is_empty]
+    if not (near.length > 0).any():
+        layer = read_vector(path, kind="line").loc[lambda each: each.length > 0]
+        longitude, latitude = layer.geometry.iloc[:1].to_crs(DEGREES).get_coordinates().iloc[0]
+        middle = places.geometry.iloc[:1].to_crs(DEGREES).get_coordinates().iloc[0]
+        raise InputError(
+            f"The roads in {path.name} are in another place: none is near the collisions. Row {layer.index[0] + 1} "
+            f"starts at latitude {latitude:.2f}, longitude {longitude:.2f}, and the first collision is at "
+            f"{middle.y:.2f}, {middle.x:.2f}. Use roads of the same place, and check the file's coordinate system."
+        )
+    return near
 
 
 def road_numbers(text: pd.Series) -> pd.Series:

@@ -1,0 +1,34 @@
+"""The roads and traffic counts that several commands take."""
+
+import logging
+from pathlib import Path
+
+import geopandas as gpd
+
+from hotspots.jobs.part import Part
+from hotspots.sources.roads import read_road_file
+from hotspots.sources.traffic import read_traffic
+from hotspots.words import counted, listed
+
+log = logging.getLogger(__name__)
+
+
+def load_roads(path: Path, collisions: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, Part]:
+    """The roads round the collisions, in their projection, and the part that accounts for the file."""
+    log.info("Reading the roads in %s", path.name)
+    file = read_road_file(path, near=collisions)
+    notes = [
+        f"Left out {counted(len(rows), 'feature')} of {path.name}, as {reason} (first: row {rows.index[0] + 1})."
+        for reason, rows in file.left_out.groupby(file.left_out)
+    ]
+    if unknown := [name for name in ("name", "road_class") if file.roads[name].isna().all()]:
+        notes.append(
+            f"{path.name} has no column for the roads' {listed(unknown, last='or')}, so all are treated alike."
+        )
+    return file.roads, Part(inputs=[path], notes=notes, credits=file.credits, synthetic=file.synthetic)
+
+
+def load_traffic(path: Path) -> tuple[gpd.GeoDataFrame, Part]:
+    """The traffic counts, and the part that accounts for the file."""
+    traffic = read_traffic(path)
+    return traffic, Part(inputs=[path], synthetic=bool(traffic.synthetic.any()))
