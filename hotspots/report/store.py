@@ -83,7 +83,7 @@ def _paths(shapes: np.ndarray, crs: CRS, dimension: int) -> Spec:
     """Each shape's count of paths, each path's count of vertices, and the steps from vertex to vertex."""
     paths, owner = shapes, np.arange(len(shapes))
     if dimension:
-        paths, owner = shapely.get_parts(_simplified(shapes, crs), return_index=True)
+        paths, owner = shapely.get_parts(_simplified(shapes), return_index=True)
     if dimension == 2:
         paths, polygon = shapely.get_rings(paths, return_index=True)
         owner = owner[polygon]
@@ -96,15 +96,21 @@ def _paths(shapes: np.ndarray, crs: CRS, dimension: int) -> Spec:
     }
 
 
-def _simplified(shapes: np.ndarray, crs: CRS) -> np.ndarray:
-    allowed = _VERTICES_ALLOWED + _VERTICES_A_SHAPE * len(shapes)
-    metre = 1e-5 if crs.is_geographic else 1
-    for tolerance_m in (2, 8, 30, 120):
-        if shapely.get_num_coordinates(shapes).sum() <= allowed:
+def _simplified(shapes: np.ndarray) -> np.ndarray:
+    """Within the allowance of vertices. Each shape's tolerance follows its size, so city blocks stay sharp."""
+    allowed = _VERTICES_ALLOWED / max(len(shapes), 1) + _VERTICES_A_SHAPE
+    if shapely.get_num_coordinates(shapes).sum() <= allowed * len(shapes):
+        return shapes
+
+    def coarsened(some: np.ndarray, share: float) -> np.ndarray:
+        return shapely.simplify(some, share * np.nan_to_num(shapely.length(some)), preserve_topology=False)
+
+    sample = shapes[:: len(shapes) // 500 + 1]
+    for share in np.geomspace(1e-4, 1e-2, 10):
+        if shapely.get_num_coordinates(coarsened(sample, share)).mean() <= allowed:
             break
-        simpler = shapely.simplify(shapes, tolerance_m * metre, preserve_topology=False)
-        shapes = np.where(shapely.is_empty(simpler), shapes, simpler)
-    return shapes
+    simpler = coarsened(shapes, share)
+    return np.where(shapely.is_empty(simpler), shapes, simpler)
 
 
 @cache

@@ -89,7 +89,11 @@ function matches(layers, text) {
 
 export function searchControl(layers, onfound) {
   const results = box("results");
-  const input = element("input", { type: "search", placeholder: "Road, area or site" });
+  const input = element("input", {
+    type: "search",
+    placeholder: "Search: road, area or site",
+    ariaLabel: "Search the map",
+  });
   input.oninput = () => {
     const buttons = matches(layers(), input.value).map(({ name, layer, rows }) => {
       const kind = layer.number === data.backdrop.collisions ? "Road" : layer.name;
@@ -103,7 +107,7 @@ export function searchControl(layers, onfound) {
     const nothing = input.value.trim() ? [element("p", { role: "status" }, "Nothing of that name on this map")] : [];
     results.replaceChildren(...(buttons.length ? buttons : nothing));
   };
-  const node = box("search", element("label", {}, element("span", {}, "Search"), input), results);
+  const node = box("search", input, results);
   node.onkeydown = ({ key, target }) => {
     if (key === "Enter" && target === input) results.querySelector("button")?.click();
     if (key === "ArrowDown") (target === input ? results.firstChild : target.nextSibling)?.focus();

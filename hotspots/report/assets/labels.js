@@ -14,10 +14,10 @@ export function labeller(context, view) {
   };
   const pixel = ([x, y]) => [view.across(x), view.down(y)];
 
-  function write(text, [x, y], font, colour, angle = 0) {
+  function write(text, [x, y], font, colour, { angle = 0, apart = 0 } = {}) {
     context.font = `${font} ${FONT}`;
     const length = context.measureText(text).width + 14;
-    if (!claim(x, y, length * Math.cos(angle) + 8, length * Math.abs(Math.sin(angle)) + 18)) return false;
+    if (!claim(x, y, length * Math.cos(angle) + 8, length * Math.abs(Math.sin(angle)) + 18 + apart)) return false;
     context.save();
     context.translate(x, y);
     context.rotate(angle);
@@ -77,14 +77,19 @@ export function labeller(context, view) {
         return badge(text, [x, ring > 14 ? y - ring : y], layer.legend[layer.classes?.[row] ?? 0][1]);
       }),
     places(names, roads) {
+      let districts = 0;
       some(names, 30_000, (row, text) => {
         const district = names.sizes[row] > 1;
+        // A small district's name on the map of a country would only mislead.
+        if (district && ++districts > 16) return false;
         if (!district && view.metres > 120) return false;
-        return write(text, pixel(centreOf(names, row)), district ? "600 12px" : "11px", district ? "#39434b" : GREY);
+        return write(text, pixel(centreOf(names, row)), district ? "600 12px" : "11px", district ? "#39434b" : GREY, {
+          apart: 14,
+        });
       });
       some(roads, 26_000, (row, text) => {
         const run = along(roads, row);
-        return run && write(text, run.at, "11px", GREY, run.angle);
+        return run && write(text, run.at, "11px", GREY, run);
       });
     },
   };

@@ -101,6 +101,22 @@ export function boundsOf(layers, rows) {
   return bounds;
 }
 
+/** The same, less the few stray points that would shrink all the rest to a speck. */
+export function coreOf(layers) {
+  const whole = boundsOf(layers);
+  const [points] = layers;
+  if (layers.length !== 1 || points.dimension || points.count < 500) return whole;
+  const every = Math.ceil(points.count / 5000);
+  const [xs, ys] = [0, 1].map((axis) =>
+    Float64Array.from({ length: points.count / every }, (_, at) => points.boxes[4 * every * at + axis]).sort(),
+  );
+  const strays = Math.ceil(xs.length / 400);
+  const core = [xs[strays], ys[strays], xs.at(-1 - strays), ys.at(-1 - strays)];
+  return core.map((edge, side) =>
+    Math.abs(edge - whole[side]) > 0.2 * (core[2 + (side % 2)] - core[side % 2]) ? edge : whole[side],
+  );
+}
+
 /** The nearest row within reach of a position, or undefined. */
 export function rowAt(layer, x, y, reach, kept) {
   let [nearest, least] = [undefined, reach];

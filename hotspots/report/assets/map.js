@@ -79,15 +79,14 @@ function makeAccessible(map, title, pick) {
   map.attributionControl.setPrefix(false);
 }
 
-/** Adds a block's layers to a Leaflet map. The caller places the toolbar and footer that come back. */
+/** Adds a block's layers to a Leaflet map. The caller places the controls that come back. */
 export function liveMap(map, figure, spec) {
   const layers = spec.layers.map(layerOf);
   const choices = [...new Set(layers.map((layer) => layer.choice).filter(Boolean))];
   const choice = chosen(figure, spec.switch);
   const scene = { layers: [], collisions: spec.collisions };
   const key = box("legend");
-  const opening = cornersOf(openingBounds(spec, layers));
-  map.fitBounds(opening, { animate: false });
+  map.fitBounds(cornersOf(openingBounds(spec, layers)), { animate: false });
   const repaint = canvasOver(map, scene);
   let ready = false;
   const change = (changes) => {
@@ -104,7 +103,7 @@ export function liveMap(map, figure, spec) {
     const content = popupOf(layer, row);
     const sheets = shared(`sheets ${layer.number}`).value;
     if (row < sheets?.count) content.append(button("Open its sheet", sheets.reveal));
-    L.popup({ maxWidth: 300, maxHeight: map.getSize().y - 90 })
+    L.popup({ maxWidth: 300, maxHeight: map.getSize().y - 120, autoPanPaddingTopLeft: [48, 52] })
       .setLatLng(place)
       .setContent(content)
       .openOn(map);
@@ -138,32 +137,29 @@ export function liveMap(map, figure, spec) {
     filterControls(collisions.count, (kept, filter) => change({ kept, filter }));
   const searched = () => [...scene.layers, ...["roads", "areas", "collisions", "names"].map(backdrop)].filter(Boolean);
   const streets = streetControl(map, (on) => change({ streets: on }));
-  const toolbar = box(
-    "toolbar",
-    choices.length > 1 && switcher(spec.switch, choices, choice),
-    filters.menus,
-    searchControl(searched, flyTo),
-  );
+  const toolbar = box("toolbar", choices.length > 1 && switcher(spec.switch, choices, choice), filters.menus);
+  const search = searchControl(searched, flyTo);
   const actions = box(
     "actions",
-    button("Whole map", () => map.closePopup().fitBounds(opening)),
+    button("Whole map", () => map.closePopup().fitBounds(cornersOf(openingBounds(spec, layers, boundsOf)))),
     streets.node,
     saveButton(figure, spec.title, () => pictureOf(map, scene)),
   );
   ready = true;
   repaint();
   const footer = box("map-footer", box("map-notes", key, filters.status, streets.status), actions);
-  return { toolbar, footer, flyTo, picture: () => pictureOf(map, scene) };
+  return { toolbar, search, footer, flyTo, picture: () => pictureOf(map, scene) };
 }
 
 export function mountMap(figure, spec) {
   const body = figure.querySelector(".body");
   const map = window.foliumMaps[body.firstElementChild.id]();
-  const { toolbar, footer, flyTo, picture } = liveMap(map, figure, spec);
+  const { toolbar, search, footer, flyTo, picture } = liveMap(map, figure, spec);
   // For scripts that drive the page.
   map.getContainer().leaflet = map;
   const printed = box("print-only");
   body.before(toolbar);
+  body.prepend(search);
   body.after(printed, footer);
   return {
     flyTo,

@@ -4,7 +4,7 @@
 import { data } from "./data.js";
 import { INK } from "./dom.js";
 import { labeller } from "./labels.js";
-import { boundsOf, centreOf, layerOf, rowsWithin, spansOf, unitsPerMetre } from "./layers.js";
+import { centreOf, coreOf, layerOf, rowsWithin, spansOf, unitsPerMetre } from "./layers.js";
 
 export const PAPER = "#eef1f2";
 const LAND = "#fbfaf7";
@@ -26,7 +26,7 @@ export function viewOf([x, y], unit, width, height) {
 export const backdrop = (role) => layerOf(data.backdrop[role]);
 
 /** What a map opens on: the ground round one row, or else its layers and the collisions under them. */
-export function openingBounds(spec, layers) {
+export function openingBounds(spec, layers, boundsFor = coreOf) {
   if (spec.around) {
     const [x, y] = centreOf(layers.at(-1), spec.around[0]);
     const reach = spec.around[1] * unitsPerMetre(y);
@@ -34,9 +34,9 @@ export function openingBounds(spec, layers) {
   }
   const own = layers.filter((layer) => layer.count);
   const collisions = backdrop("collisions");
-  const bounds = boundsOf(collisions && (!own.length || spec.collisions === "filter") ? [collisions] : own);
+  const bounds = boundsFor(collisions && (!own.length || spec.collisions === "filter") ? [collisions] : own);
   if (!Number.isFinite(bounds[0])) return [-9e5, 64e5, 2e5, 81e5];
-  const pad = Math.max(0.04 * Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]), 250);
+  const pad = Math.max(0.025 * Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]), 250);
   return bounds.map((edge, side) => edge + (side < 2 ? -pad : pad));
 }
 
