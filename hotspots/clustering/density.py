@@ -5,13 +5,13 @@ lists only its nearest few. They settle which points are core and nearly all the
 crowded points that they miss are then found directly.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 
+from hotspots.clustering.hierarchy import Forest, components, select_clusters
 from hotspots.clustering.metrics import compact
 from hotspots.clustering.models import NOISE, Exemplars, inclusive
 from hotspots.errors import InputError
@@ -88,7 +88,7 @@ def dbscan(neighbours: Neighbours, *, eps: float, min_samples: int) -> tuple[np.
 
 
 def hdbscan(
-    neighbours: Neighbours, *, eps: float, min_samples: int, min_cluster_size: int, grain: float
+    neighbours: Neighbours, *, eps: float, min_samples: int, min_cluster_size: int, grain: float, widest: float = np.inf
 ) -> tuple[np.ndarray, Exemplars]:
     """Each row's cluster, and the model, from the part of the hierarchy between `grain` and `eps`.
 
@@ -97,22 +97,15 @@ def hdbscan(
     """
     cores = neighbours.core_distances(min_samples)
     core = np.isfinite(cores) & (cores <= eps)
-    ends, lengths, groups = _link(neighbours, core, eps)
-    kept = core & (np.bincount(groups, neighbours.counts)[groups] >= min_cluster_size)
+    forest = Forest.spanning(neighbours.points, neighbours.counts, cores, *_link(neighbours, core, eps)[:2]).part(core)
     labels = np.full(len(core), NOISE)
-    if kept.any():
-        ends, lengths = ends[:, kept[ends[0]]], lengths[kept[ends[0]]]
-        levels = np.maximum(cores, grain)
-        weights = np.maximum(lengths, levels[ends].max(axis=0, initial=0))
-        edges = _forest((np.cumsum(kept) - 1)[ends], weights, levels[kept], neighbours.counts[kept])
-        roots = np.unique(groups[kept], return_index=True)[1]
-        labels[kept] = _select_clusters(edges, roots, max(eps, grain), min_cluster_size)[: kept.sum()]
+    labels[core] = select_clusters(forest, top=eps, min_cluster_size=min_cluster_size, grain=grain, widest=widest)
     clustered = labels >= 0
     labels[clustered] = compact(labels[clustered])
     return labels[neighbours.of_row], Exemplars(neighbours.points, float(cores[clustered].max(initial=0)), labels)
 
 
-FITS: dict = {"dbscan": dbscan, "hdbscan": hdbscan}
+FITS: dict[str, Callable[..., tuple[np.ndarray, Exemplars]]] = {"dbscan": dbscan, "hdbscan": hdbscan}
 
 
 def _link(neighbours: Neighbours, core: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,20 +114,15 @@ def _link(neighbours: Neighbours, core: np.ndarray, eps: float) -> tuple[np.ndar
     distances, indices = neighbours.distances[rows, 1:], neighbours.indices[rows, 1:]
     linked = (distances <= eps) & np.append(core, False)[indices]
     ends = np.stack([np.repeat(rows, linked.sum(axis=1)), indices[linked]], dtype=np.int32)
-    lengths, groups = distances[linked], _components(ends, len(core))
+    lengths, groups = distances[linked], components(ends, len(core))
     # A link can be missing only if both its ends have more neighbours within eps than they list.
     crowded = rows[np.isfinite(distances[:, -1]) & (distances[:, -1] <= eps)]
     while True:
         bridges, spans = _bridges(neighbours.points[crowded], compact(groups[crowded]), eps)
         if not len(spans):
             return ends, lengths, groups
-        ends, lengths = np.hstack([ends, crowded[bridges]]), np.append(lengths, spans)
-        groups = _components(groups[crowded[bridges]], len(core))[groups]
-
-
-def _components(ends: np.ndarray, count: int) -> np.ndarray:
-    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+        ends, lengths = np.hstack([ends, crowded[bridges]], dtype=np.int32), np.append(lengths, spans)
+        groups = components(groups[crowded[bridges]], len(core))[groups]
 
 
 def _bridges(points: np.ndarray, groups: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray]:
@@ -150,40 +138,5 @@ def _bridges(points: np.ndarray, groups: np.ndarray, eps: float) -> tuple[np.nda
         gaps, nearest = tree.query(points[few], distance_upper_bound=inclusive(eps))
         ends.append(np.stack([few[gaps <= eps], many[nearest[gaps <= eps]]]))
         lengths.append(gaps[gaps <= eps])
-    return np.hstack(ends), np.concatenate(lengths)
-
-
-def _forest(ends: np.ndarray, weights: np.ndarray, levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The spanning forest as rows of (from, to, weight), with a further node for each repeat of a point."""
-    graph = coo_array((weights, tuple(ends)), shape=(len(counts), len(counts)))
-    # The same link can be listed twice, and its weights would be added.
-    once = np.unique(graph.row.astype(np.int64) * len(counts) + graph.col, return_index=True)[1]
-    tree = minimum_spanning_tree(coo_array((weights[once], tuple(ends[:, once].astype(np.int32))), graph.shape)).tocoo()
-    repeated = np.repeat(np.arange(len(counts)), counts - 1)
-    repeats = np.column_stack([repeated, len(counts) + np.arange(len(repeated)), levels[repeated]])
-    return np.vstack([repeats, np.column_stack([tree.row, tree.col, tree.data])])
-
-
-def _select_clusters(edges: np.ndarray, roots: np.ndarray, top: float, min_cluster_size: int) -> np.ndarray:
-    """The hdbscan package's choice of the most lasting clusters, from the forest's trees joined just above `top`."""
-    from hdbscan._hdbscan_linkage import label
-    from hdbscan.hdbscan_ import _tree_to_labels
-
-    nodes = len(edges) + len(roots)
-    if np.isfinite(top):
-        # The package never selects the root, so a forest of one tree is given a second of spare nodes.
-        spare = nodes + np.arange(min_cluster_size)
-        roots = np.append(roots, spare[0])
-        chain = np.column_stack([spare[:-1], spare[1:], np.full(len(spare) - 1, top)])
-        joins = np.column_stack([*_pairing(roots), np.full(len(roots) - 1, top * 1.001)])
-        edges = np.vstack([edges, chain, joins])
-    hierarchy = label(edges[np.argsort(edges[:, 2], kind="stable")])
-    return _tree_to_labels(None, hierarchy, min_cluster_size)[0][:nodes]
-
-
-def _pairing(roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Edges that join the roots in pairs, then pairs of pairs: the package is slow on a deep hierarchy."""
-    later = np.arange(1, len(roots))
-    stride = later & -later
-    order = np.argsort(stride, kind="stable")
-    return roots[(later - stride)[order]], roots[later[order]]
+    distinct, first = np.unique(np.hstack(ends), axis=1, return_index=True)
+    return distinct, np.concatenate(lengths)[first]

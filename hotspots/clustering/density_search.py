@@ -1,7 +1,7 @@
 """The search over DBSCAN's and HDBSCAN's settings, by DBCV."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,17 +32,13 @@ def search_densities(
     points: np.ndarray, methods: Sequence[str], options: Options, bounds: Bounds | None
 ) -> list[Search]:
     """Try each method's settings on one neighbour search, with points in sorted order."""
+    if bounds and options.eps:
+        bounds = replace(bounds, widest=np.inf)
     least = bounds.least_rows if bounds else max(5, 2 * points.shape[1])
     minimums = options.min_samples or (least, 2 * least)
     reach = max(options.eps, default=2 * bounds.eps[1] if bounds else np.inf)
     neighbours = find_neighbours(points, min_samples=max(minimums), reach=reach)
     return [_search(points, neighbours, method, minimums, options, bounds) for method in methods]
-
-
-def widths(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The diagonal of each cluster's bounding box. There is no noise among the labels."""
-    grouped = pd.DataFrame(points).groupby(labels)
-    return np.linalg.norm(grouped.max().to_numpy() - grouped.min().to_numpy(), axis=1)
 
 
 def _search(
@@ -64,22 +60,29 @@ def _search(
         tried = [*attempt(tried[0].settings["eps"] / 2), *tried]
 
     scores = pd.DataFrame([candidate.settings | candidate.scores for candidate in tried]).drop(
-        columns="grain", errors="ignore"
+        columns=["grain", "widest"], errors="ignore"
     )
+    if method == "dbscan" and not bounds and (settled := _settled(scores)).any():
+        scores["allowed"] = settled
     # With fewer than two clusters there is no DBCV, and the candidate that leaves least noise is taken.
-    best = scores.sort_values(["allowed", "dbcv", "noise_share"], ascending=[False, False, True], kind="stable").index[
-        0
-    ]
+    best = scores.sort_values(["allowed", "dbcv", "noise_share"], ascending=[False, False, True]).index[0]
     scores = scores.assign(chosen=scores.index == best, eps=scores.eps.replace(np.inf, np.nan))
     chosen = tried[best]
     return Search(method, chosen.labels, chosen.model, chosen.settings, scores, _reason(scores, bounds), {})
+
+
+def _settled(scores: pd.DataFrame) -> pd.Series:
+    """The candidates whose clusters last as eps grows twice more. DBCV alone prefers a ring broken into arcs."""
+    ks = scores.groupby("min_samples").k
+    lasting = (ks.shift(-1) == scores.k) & (ks.shift(-2) == scores.k)
+    return scores.k.isin(scores.k[lasting & (scores.dbcv > 0)])
 
 
 def _radii(method: str, core_distances: np.ndarray, bounds: Bounds | None) -> Sequence[float]:
     """The values of eps to try, from how far the points are from their neighbours."""
     if bounds:
         largest = 20 * round(np.clip(np.median(core_distances), *bounds.eps) / 20)
-        return [largest * share for share in ((0.25, 0.5, 0.75, 1.0) if method == "dbscan" else (0.5, 1.0, 2.0))]
+        return [largest * share for share in ((0.25, 0.5, 0.75, 1.0) if method == "dbscan" else (1.0, 2.0))]
     if method == "hdbscan":
         return [np.inf]
     apart = core_distances[np.isfinite(core_distances) & (core_distances > 0)]
@@ -95,7 +98,7 @@ def _settings(
         if method == "dbscan":
             yield settings
         elif bounds:
-            yield settings | {"min_cluster_size": min_samples, "grain": min(bounds.grain, eps)}
+            yield settings | {"min_cluster_size": min_samples, "grain": bounds.grain, "widest": bounds.widest}
         else:
             # Rounded values lie a step apart, and that step is no gap between clusters.
             grain = float(np.nan_to_num(np.median(neighbours.distances[:, 1]), posinf=eps))
@@ -106,9 +109,9 @@ def _settings(
 def _score(points: np.ndarray, labels: np.ndarray, options: Options, bounds: Bounds | None) -> dict[str, Any]:
     """Silhouette and Davies-Bouldin leave out the noise. They are there to compare with, and decide nothing."""
     members, clusters = points[labels >= 0], labels[labels >= 0]
-    k, widest = int(labels.max()) + 1, widths(members, clusters).max(initial=0)
-    allowed = bool(options.eps) or (widest <= bounds.widest if bounds else k <= _MOST_SEGMENTS)
-    scores = {"k": k, "noise_share": 1 - len(members) / len(points), "widest": widest, "allowed": allowed}
+    k, widest = int(labels.max()) + 1, metrics.widths(members, clusters).max(initial=0)
+    allowed = widest <= bounds.widest if bounds else bool(options.eps) or k <= _MOST_SEGMENTS
+    scores = {"k": k, "noise_share": 1 - len(members) / len(points), "largest_width": widest, "allowed": allowed}
     scores |= {"dbcv": np.nan, "silhouette": np.nan, "davies_bouldin": np.nan}
     if k < 2 or not allowed:
         return scores
@@ -142,8 +145,7 @@ def _reason(scores: pd.DataFrame, bounds: Bounds | None) -> str:
     else:
         why = f"it has the best DBCV ({best.dbcv:.2f}) of the {counted(int(scores.allowed.sum()), 'setting')}"
         if not scores.allowed.all():
-            limit = (
-                f"no cluster over {bounds.widest:,g}{unit} across" if bounds else f"at most {_MOST_SEGMENTS} clusters"
+            why += (
+                f" with no cluster over {bounds.widest:,g}{unit} across" if bounds else " with a few lasting clusters"
             )
-            why += f" with {limit}"
     return f"Chose {settings}, which gives {counted(best.k, 'cluster')} and {best.noise_share:.0%} noise: {why}."

@@ -21,6 +21,15 @@ def centroids(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(labels, column) for column in points.T]) / np.bincount(labels)[:, None]
 
 
+def widths(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The diagonal of each cluster's bounding box."""
+    lowest, highest = (np.full((points.shape[1], labels.max(initial=-1) + 1), end) for end in (np.inf, -np.inf))
+    for column, low, high in zip(points.T, lowest, highest, strict=True):
+        np.minimum.at(low, labels, column)
+        np.maximum.at(high, labels, column)
+    return np.linalg.norm(highest - lowest, axis=0)
+
+
 def compact(labels: np.ndarray) -> np.ndarray:
     """The same clusters, numbered with no gaps."""
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

@@ -1,24 +1,31 @@
 """Are the clusters real, and is the method the right shape for them?
 
-KMeans and GMM return k clusters from anything. Clusters are called real here only if the rows thin out between
-them, and if they score better than the same cut of one smooth cloud.
+KMeans and GMM return k clusters from anything. Clusters are called real here only if the rows thin out between them.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from hotspots.clustering import metrics
 from hotspots.clustering.options import DENSITY_METHODS, METHODS, Options, Search
-from hotspots.clustering.partitions import fit_kmeans, repeatable
 from hotspots.clustering.search import search
 from hotspots.words import counted
 
-_ROWS = 1_500
-_VALLEY_ROWS = 20_000
+_ROWS = 20_000
+_FEW_ROWS = 1_500
 _SAME_CLUSTERS = 0.8
+# Depths of a valley, in standard errors.
+_CLEAR, _SUGGESTIVE, _FAINT = 3.0, 2.0, 1.0
+_SILHOUETTE_LEAD = 0.08
+_PLENTY_OF_ROWS_PER_FEATURE = 100
+_STRONG_SILHOUETTE = 0.7
+_NEIGHBOURS = 12
+# Among that many neighbours, chance alone can halve the density.
+_CLEAR_CONTRAST = 2.5
 
 
 @dataclass(frozen=True)
@@ -26,103 +33,151 @@ class Verdict:
     """What the segments can be trusted for."""
 
     real: bool
-    """Whether the table has groups with thinner ground between them."""
+    """Whether the table was found to have groups with thinner ground between them."""
     better_method: str | None
     sentence: str
 
 
 def judge(points: np.ndarray, found: Search, *, seed: int) -> Verdict:
     """The verdict on a search's choice, from a sample of the rows."""
-    order = np.lexsort(points.T)
-    rows = order[metrics.sample_rows(len(points), _VALLEY_ROWS, seed)]
-    points, labels = points[rows], found.labels[rows]
-    few = metrics.sample_rows(len(points), _ROWS, seed)
-    with repeatable():
-        if found.method in DENSITY_METHODS:
-            real = _dense_groups(found)
-        elif rival := _better_method(points[few], labels[few], found.method, seed):
-            return rival
-        else:
-            real = _has_valley(points, metrics.compact(labels)) and _beats_a_cloud(points[few], labels[few], seed)
+    rows = np.lexsort(points.T)[metrics.sample_rows(len(points), _ROWS, seed)]
+    points, labels = _unrounded(points[rows], seed), found.labels[rows]
+    few = metrics.sample_rows(len(points), _FEW_ROWS, seed)
+    if found.method in DENSITY_METHODS:
+        distinct = _contrasts(points[few], labels[few]) > _CLEAR_CONTRAST
+        real = (labels < 0).mean() <= 0.5 and distinct.sum() >= 2
+    elif rival := _better_search(points[few], labels[few], found.method, seed):
+        sentence = (
+            f"{METHODS[found.method]} is the wrong shape for this table: it cuts across "
+            f"{counted(rival.labels.max() + 1, 'cluster')} that are not round, or not of like size. "
+            f"{METHODS[rival.method]} finds them: use --method {rival.method}."
+        )
+        return Verdict(True, rival.method, sentence)
+    else:
+        real = _are_apart(points, labels, seed)
     if real:
         return Verdict(True, None, "The table has real clusters: the rows thin out between segments.")
     if found.labels.max() < 1:
         return Verdict(False, None, "No real clusters were found: the rows are not divided.")
-    return Verdict(
-        False,
-        None,
-        "No real clusters were found: the rows do not clearly thin out between these segments. They are convenient "
-        "slices of one cloud, and other cuts would do as well.",
+    sentence = (
+        "No real clusters were found: the rows do not clearly thin out between these segments. "
+        "They are convenient slices, and other cuts would do as well."
     )
+    return Verdict(False, None, sentence)
 
 
-def _dense_groups(found: Search, *, least_cover: float = 0.5) -> bool:
-    """Whether two or more dense clusters hold most of the rows, without one of them holding nearly all."""
-    best = found.scores[found.scores.chosen].iloc[0]
-    sizes = np.bincount(found.labels[found.labels >= 0])
-    beyond_largest = sizes.sum() - sizes.max(initial=0)
-    enough = beyond_largest >= max(20, 0.02 * len(found.labels))
-    return bool(enough and best.noise_share <= 1 - least_cover and best.dbcv > 0.15)
+def _unrounded(points: np.ndarray, seed: int) -> np.ndarray:
+    """Each value moved within its rounding, or the step between 3 and 4 on a survey's scale would pass for a gap."""
+    steps = [np.diff(np.unique(column)) for column in points.T]
+    rounding = [np.median(each) if len(each) > 2 else 0 for each in steps]
+    return points + rounding * np.random.default_rng(seed).uniform(-0.5, 0.5, points.shape)
 
 
-def _has_valley(points: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether, between some cluster and its nearest, there is ground with clearly fewer rows than at either."""
-    centres = metrics.centroids(points, labels)
-    if len(centres) < 2:
-        return False
-    # Only next-door pairs count: between any others a third cluster has taken the rows.
-    pairs = zip(*minimum_spanning_tree(cdist(centres, centres)).nonzero(), strict=True)
-    return any(_valley(points[labels == a], points[labels == b]) for a, b in pairs)
+def _contrasts(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For clusters of any shape: how many times denser each is than the densest way out of it to another."""
+    clusters, distances = np.unique(labels[labels >= 0]), cdist(points, points)
+    if len(clusters) < 2:
+        return np.empty(0)
+    nearest = min(_NEIGHBOURS, len(points) // 5)
+    cores = np.partition(distances, nearest, axis=1)[:, nearest]
+    sides = labels[labels >= 0][distances[:, labels >= 0].argmin(axis=1)]
+    crossings = np.where(sides[:, None] != sides, np.maximum(distances, cores), np.inf).min(axis=1).clip(cores)
+    ratios = [
+        crossings[sides == each].min(initial=np.inf) / (np.median(cores[labels == each]) + 1e-12) for each in clusters
+    ]
+    # However many features there are, the rows may lie on a surface.
+    return np.power(ratios, min(points.shape[1], 2))
 
 
-def _valley(first: np.ndarray, second: np.ndarray) -> bool:
-    """Count the rows in windows along the line that best parts two clusters, which lie at 0 and 1 on it."""
-    start, step = first.mean(axis=0), second.mean(axis=0) - first.mean(axis=0)
-    if len(first) + len(second) >= 20 * len(step):
-        within = np.vstack([first - start, second - start - step])
-        scatter = within.T @ within
-        direction = np.linalg.solve(scatter + (1e-3 * scatter.trace() / len(step) + 1e-12) * np.eye(len(step)), step)
-    else:
-        direction = step
-    along = (np.vstack([first, second]) - start) @ direction / (step @ direction)
-    counts = (abs(along - np.array([0, 0.35, 0.5, 0.65, 1])[:, None]) < 0.175).sum(axis=1)
-    peak, valley = counts[[0, -1]].min(), counts[1:-1].min()
-    return bool(valley < 0.7 * peak and peak - valley > 3 * np.sqrt(peak + valley))
-
-
-def _beats_a_cloud(points: np.ndarray, labels: np.ndarray, seed: int) -> bool:
-    """Whether the silhouette beats KMeans's on one Gaussian of the same spread. With few rows, chance makes valleys."""
-    if len(points) >= 50 * points.shape[1]:
+def _are_apart(points: np.ndarray, labels: np.ndarray, seed: int) -> bool:
+    """With few rows a real valley is faint and a chance one is common, so the silhouette must bear it out."""
+    depth = _valley_depths(points, labels).max(initial=0)
+    if depth > _CLEAR and len(points) >= _PLENTY_OF_ROWS_PER_FEATURE * points.shape[1]:
         return True
+    if depth <= _FAINT:
+        return False
+    few = metrics.sample_rows(len(points), _FEW_ROWS, seed)
+    gaussian, box, skewed = _clouds(points[few], seed)
+    # The third cloud has the table's long tails, which raise a silhouette, but also any real gaps in one feature.
+    clouds = [gaussian, box] if depth > _SUGGESTIVE else [gaussian, box, skewed]
+    k = len(np.unique(labels))
+    by_chance = max(_search(cloud, "kmeans", seed, k).scores.silhouette[0] for cloud in clouds)
+    return bool(_silhouette(points[few], labels[few]) > by_chance + _SILHOUETTE_LEAD)
+
+
+def _valley_depths(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The valley between each next-door pair of clusters. Between any others a third cluster has taken the rows."""
     labels = metrics.compact(labels)
-    covariance = np.atleast_2d(np.cov(points, rowvar=False))
-    cloud = np.random.default_rng(seed).multivariate_normal(points.mean(axis=0), covariance, len(points))
-    by_chance = fit_kmeans(cloud, labels.max() + 1, seed=seed, restarts=3).predict(cloud)
-    return _silhouette(points, labels) > _silhouette(cloud, by_chance) + 0.03
+    centres = metrics.centroids(points, labels)
+    pairs = zip(*minimum_spanning_tree(csr_array(cdist(centres, centres))).nonzero(), strict=True)
+    return np.array([_valley_depth(points, labels == a, labels == b) for a, b in pairs])
+
+
+def _valley_depth(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
+    """Roll a ball from one cluster's mean to the other's, counting the rows in it. In one cloud there is no dip."""
+    start, end = points[first].mean(axis=0), points[second].mean(axis=0)
+    offsets, step = points - start, end - start
+    if first.sum() + second.sum() >= _PLENTY_OF_ROWS_PER_FEATURE * len(step):
+        # The ball takes the clusters' own shape, so that it passes between long thin ones.
+        within = np.atleast_2d(np.cov(np.vstack([offsets[first], offsets[second] - step]), rowvar=False))
+        whiten = np.linalg.inv(np.linalg.cholesky(within + 1e-3 * (step @ step) * np.eye(len(step)))).T
+        offsets, step = offsets @ whiten, step @ whiten
+    distances = cdist(np.outer([0, 0.35, 0.5, 0.65, 1], step), offsets)
+    depths = [0.0]
+    for radius in np.ravel([np.quantile(own, [0.25, 0.5]) for own in (distances[0, first], distances[-1, second])]):
+        counts = (distances <= radius).sum(axis=1)
+        peak, valley = counts[[0, -1]].min(), counts[1:-1].min()
+        if valley < 0.7 * peak:
+            depths.append((peak - valley) / np.sqrt(peak + valley))
+    return max(depths)
+
+
+def _clouds(points: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows with the table's spread and no clusters: a Gaussian, a box, and a Gaussian with each feature's values."""
+    random = np.random.default_rng(seed)
+    variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points, rowvar=False)))
+    spreads = np.sqrt(variances.clip(0))
+    gaussian = (random.normal(size=points.shape) * spreads) @ directions.T
+    skewed = np.take_along_axis(np.sort(points, axis=0), gaussian.argsort(axis=0).argsort(axis=0), axis=0)
+    return gaussian, random.uniform(size=points.shape) * spreads, skewed
 
 
 def _silhouette(points: np.ndarray, labels: np.ndarray) -> float:
     return float(metrics.shared_silhouettes(points, [labels])[0].mean())
 
 
-def _better_method(points: np.ndarray, labels: np.ndarray, method: str, seed: int) -> Verdict | None:
+def _better_search(points: np.ndarray, labels: np.ndarray, method: str, seed: int) -> Search | None:
     """Another method does better if it finds real clusters that this one misses, even when told how many there are."""
+    if len(np.unique(points, axis=0)) < 50:
+        return None
 
     def misses(rival: Search) -> bool:
         kept, k = rival.labels >= 0, int(rival.labels.max()) + 1
-        if metrics.agreement(labels[kept], rival.labels[kept]) >= _SAME_CLUSTERS:
-            return False
-        told = search(points, [method], Options(ks=(k,), seed=seed), default_ks=range(0))[method]
-        return metrics.agreement(told.labels[kept], rival.labels[kept]) < _SAME_CLUSTERS
+        return (
+            _recovery(labels[kept], rival.labels[kept]) < _SAME_CLUSTERS
+            and _recovery(_search(points, method, seed, k).labels[kept], rival.labels[kept]) < _SAME_CLUSTERS
+        )
 
-    if len(np.unique(points, axis=0)) < 50:
-        return None
-    rival = search(points, ["hdbscan"], Options(seed=seed), default_ks=range(0))["hdbscan"]
-    if not (_dense_groups(rival, least_cover=0.85) and misses(rival)):
-        return None
-    clusters = counted(rival.labels.max() + 1, "cluster")
-    sentence = (
-        f"{METHODS[method]} is the wrong shape for this table: it cuts across {clusters} that are not round or not "
-        f"of like size. {METHODS[rival.method]} finds them: use --method {rival.method}."
-    )
-    return Verdict(True, rival.method, sentence)
+    dense = _search(points, "hdbscan", seed)
+    contrasts = _contrasts(points, dense.labels)
+    if (dense.labels < 0).mean() <= 0.15 and len(contrasts) and contrasts.min() > _CLEAR_CONTRAST and misses(dense):
+        return dense
+    enough_rows = len(points) >= _PLENTY_OF_ROWS_PER_FEATURE * points.shape[1]
+    if method == "kmeans" and enough_rows and _silhouette(points, labels) < _STRONG_SILHOUETTE:
+        mixture = search(points, ["gmm"], Options(metric="bic", seed=seed), default_ks=range(1, 6))["gmm"]
+        depths = _valley_depths(points, mixture.labels)
+        if len(depths) and depths.min() > _CLEAR and misses(mixture):
+            return mixture
+    return None
+
+
+def _recovery(labels: np.ndarray, truth: np.ndarray) -> float:
+    """How well the worst-matched true cluster is found (Jaccard), so that a small one counts as much as a large."""
+    shared = np.zeros((truth.max() + 1, labels.max() + 1))
+    np.add.at(shared, (truth, labels), 1)
+    either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return float((shared / np.maximum(either, 1)).max(axis=1).min())
+
+
+def _search(points: np.ndarray, method: str, seed: int, *ks: int) -> Search:
+    return search(points, [method], Options(ks=ks, seed=seed), default_ks=range(0))[method]

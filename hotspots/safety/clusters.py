@@ -10,8 +10,7 @@ import pandas as pd
 import shapely
 
 from hotspots.clustering.density import density_labels
-from hotspots.clustering.density_search import widths
-from hotspots.clustering.metrics import centroids
+from hotspots.clustering.metrics import centroids, widths
 from hotspots.clustering.models import numbered
 from hotspots.clustering.options import DENSITY_METHODS, METHODS, Bounds, Numbers, Options, Search
 from hotspots.clustering.profiles import profile_groups
