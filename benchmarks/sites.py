@@ -1,0 +1,124 @@
+"""The site forecast on six regions' later years, and its speed.
+
+    python benchmarks/sites.py [scores] [settings] [speed] [million]
+
+scores    capture, error and level by the scorer, and how often later counts fall in the 90% predictive interval
+settings  the constants chosen again with each fold left out, and scored on that fold
+speed     Great Britain's top 1,000, against pandas and the count rule
+million   time and memory on a million synthetic collisions
+"""
+
+import contextlib
+import functools
+import itertools
+import json
+import sys
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from timing import DATA, SCRATCH, SHARED, compare, generated_collisions, hotspots, measure, python
+
+from hotspots.safety import circles, forecast
+from hotspots.safety.backtest import share_inside
+from hotspots.safety.ranking import choose_sites, outlook_of
+from hotspots.sources.collisions import read_collisions
+
+sys.path.append(str(SHARED / "tools"))
+import score_sites
+
+FOLDS = sorted((DATA / "folds").iterdir())
+SETTINGS = {
+    (circles, "SOFTNESS"): (0.15, 0.2, 0.25),
+    (circles, "SEPARATION"): (1.0, 1.4),
+    (forecast, "HALF_LIFE_YEARS"): (3.0, 6.0, 12.0),
+}
+DRIFTS = (0.0, 0.1, 0.15, 0.2, 0.3)
+BASELINE = """
+import sys
+import click, duckdb, folium, geopandas, pandas, pyarrow, pyogrio, scipy.sparse, scipy.special, xlsxwriter
+sys.path.append(sys.argv[1])
+import score_sites
+score_sites.count_rule(score_sites.points(sys.argv[2]), 1000)
+"""
+
+# The scorer redoes these for every list.
+score_sites.points = functools.cache(score_sites.points)
+earlier = functools.cache(lambda fold: read_collisions(fold / "before.csv.gz"))
+
+
+def fold_scores(fold):
+    spec = json.loads((fold / "fold.json").read_text())
+    outlook = outlook_of(earlier(fold))
+    centres, _ = choose_sites(outlook, spec["top"])
+    rates = outlook.at(centres)
+    sites = pd.DataFrame(centres, columns=["easting", "northing"]).assign(expected_per_year=rates.mean)
+    later, seen = (
+        rates.times(spec["years_after"]),
+        score_sites.counts(centres, score_sites.points(fold / "after.csv.gz")),
+    )
+    below, through = later.count_cdf(seen - 1), later.count_cdf(seen)
+    return score_sites.score(fold, sites) | {
+        "inside": share_inside(later, seen),
+        "inside_or_on": np.mean((through >= 0.05) & (below <= 0.95)),
+        "log_chance": np.log(through - below).mean(),
+    }
+
+
+def all_scores():
+    return pd.DataFrame({fold.name: fold_scores(fold) for fold in FOLDS}).T
+
+
+def show(table):
+    table = table.drop(columns="log_chance")
+    numbers = table.select_dtypes("number")
+    print(pd.concat([table, np.exp(np.log(numbers).mean()).to_frame("geometric mean").T]).round(3).to_string())
+
+
+def scores():
+    show(all_scores())
+
+
+def settings():
+    tried = {}
+    for values in itertools.product(*SETTINGS.values()):
+        with contextlib.ExitStack() as stack:
+            for (module, name), value in zip(SETTINGS, values, strict=True):
+                stack.enter_context(mock.patch.object(module, name, value))
+            tried[str(values)] = all_scores()
+    print("Each fold under the", ", ".join(name for _, name in SETTINGS), "that did best on the other five")
+    show(left_out(tried, lambda table: np.log(table["capture"]) - np.log(table["error"]) / 2))
+    means = pd.DataFrame(
+        {name: np.exp(np.log(table[["capture", "error", "level"]]).mean()) for name, table in tried.items()}
+    )
+    print("Geometric means over all the settings tried", means.T.agg(["min", "median", "max"]).round(3), sep="\n")
+
+    tried = {}
+    for drift in DRIFTS:
+        with mock.patch.object(forecast, "DRIFT", drift):
+            tried[str(drift)] = all_scores()
+    print("Each fold under the DRIFT that made the other five likeliest")
+    show(left_out(tried, lambda table: table["log_chance"]))
+
+
+def left_out(tried, merit):
+    merits = pd.DataFrame({name: merit(table) for name, table in tried.items()})
+    chosen = {fold: merits.drop(fold).mean().idxmax() for fold in merits.index}
+    return pd.DataFrame([tried[name].loc[fold] for fold, name in chosen.items()]).assign(chosen=pd.Series(chosen))
+
+
+def speed():
+    source = DATA / "folds/great-britain/before.csv.gz"
+    ours = hotspots("sites", source, "--top", 1000, "--out", SCRATCH / "sites")
+    mine, baseline = compare("sites, Great Britain", ours, python("-c", BASELINE, SHARED / "tools", source))
+    print(f"{mine.seconds / baseline.seconds:.2f} times the baseline; the target is at most 3")
+
+
+def million():
+    ours = hotspots("sites", generated_collisions(1_000_000), "--top", 1000, "--out", SCRATCH / "sites")
+    print("sites, a million synthetic collisions:", measure(ours))
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("scores", "speed"):
+        {"scores": scores, "settings": settings, "speed": speed, "million": million}[part]()
