@@ -41,6 +41,7 @@ class Premium(_Table):
     expense_rate: float = _between(0, 0.6)
     margin_rate: float = _between(-0.35, 0.35)
     minimum_premium: float = _between(0)
+    max_premium_change: float = _between(0, math.inf)
     tax_rate: float = _between(0, 1)
 
 
@@ -62,7 +63,7 @@ class Territory(_Table):
     max_ratio: float = _between(1, math.inf)
     lowest_factor: float = _between(0)
     highest_factor: float = _between(0, math.inf)
-    max_change: float = _between(0, math.inf)
+    max_factor_change: float = _between(0, math.inf)
     large_loss_quantile: float = _between(0.5, 1)
     smallest_count_shown: int = _between(0)
 
@@ -74,6 +75,7 @@ class Proxy(_Table):
     reach_m: float = _between(100, 20_000)
     collisions_exponent: float = _between(0, 2)
     people_per_car_exponent: float = _between(0, 2)
+    people_per_car_limit: float = _between(1, math.inf)
     collisions_alone_exponent: float = _between(0, 2)
 
 

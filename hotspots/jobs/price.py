@@ -1,0 +1,77 @@
+"""`hotspots price`: a saved tariff applied to a file of any size."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from hotspots.errors import InputError
+from hotspots.jobs.part import Part
+from hotspots.pricing.dislocation import Dislocation
+from hotspots.pricing.tariff import PRICED, Tariff
+from hotspots.report.exports import WORKBOOK_ROWS
+from hotspots.report.sections.premiums import premium_findings, premiums_section
+from hotspots.sources.claims import is_synthetic
+from hotspots.sources.drivers import read_driver_chunks
+from hotspots.sources.postcodes import read_postcodes
+from hotspots.sources.tariffs import read_tariff
+from hotspots.words import counted
+
+log = logging.getLogger(__name__)
+
+
+def run_price(drivers_path: Path, tariff_path: Path, *, postcodes_path: Path | None = None) -> list[Part]:
+    """Price the drivers piece by piece. Only a file small enough for the workbook is ever held whole."""
+    tariff = read_tariff(tariff_path)
+    if postcodes_path:
+        if tariff.homes is None:
+            raise InputError(f"{tariff_path.name} has no territories to place postcodes in. Leave out --postcodes.")
+        tariff = replace(tariff, homes=tariff.homes.with_postcodes(read_postcodes(postcodes_path)))
+    chunks = read_driver_chunks(drivers_path, features=tariff.segmentation.features)
+    first: list[pd.DataFrame] = []
+    while (small := sum(map(len, first)) <= WORKBOOK_ROWS) and (chunk := next(chunks, None)) is not None:
+        first.append(chunk)
+
+    inputs = [path for path in (drivers_path, tariff_path, postcodes_path) if path]
+    read = Part(inputs=inputs, synthetic=tariff.synthetic or is_synthetic(first[0]))
+    if small:
+        premiums = tariff.price(pd.concat(first))
+        return [replace(read, tables={"premiums": premiums}), _totals_part(tariff, Dislocation.of(premiums, tariff))]
+
+    totals = Dislocation.of(tariff.price(first[0].head(0)), tariff)
+
+    def priced() -> Iterator[pd.DataFrame]:
+        nonlocal totals
+        for chunk in chain(first, chunks):
+            premiums = tariff.price(chunk)
+            totals += Dislocation.of(premiums, tariff)
+            log.info("Priced %s", counted(totals.statuses.sum(), "driver"))
+            yield premiums
+
+    return [replace(read, streams={"premiums": priced()}, afterwards=lambda: _totals_part(tariff, totals))]
+
+
+def dislocation_tables(dislocation: Dislocation) -> dict[str, pd.DataFrame]:
+    """By file stem. There are none if nobody could be priced."""
+    tables = dislocation.tables() if len(dislocation.by_segment) else {}
+    return {f"dislocation_by_{name}": table for name, table in tables.items()}
+
+
+def status_notes(dislocation: Dislocation) -> list[str]:
+    """A line for each reason that drivers have no premium."""
+    unpriced = dislocation.statuses.drop(PRICED, errors="ignore")
+    return [
+        f"No premium for {counted(count, 'driver')} ({status}). See premiums.csv." for status, count in unpriced.items()
+    ]
+
+
+def _totals_part(tariff: Tariff, dislocation: Dislocation) -> Part:
+    return Part(
+        summary=premium_findings(tariff, dislocation),
+        sections=[premiums_section(tariff, dislocation)],
+        tables=dislocation_tables(dislocation),
+        notes=status_notes(dislocation),
+    )

@@ -1,0 +1,34 @@
+"""The two standard actuarial estimators: a Poisson GLM, and Bühlmann-Straub credibility."""
+
+import numpy as np
+from scipy import sparse
+
+
+def poisson_glm(
+    design: np.ndarray | sparse.csc_matrix, claims: np.ndarray, exposure: np.ndarray, *, prior_sd: float
+) -> tuple[float, np.ndarray]:
+    """The intercept and coefficients of log claim frequency, each coefficient shrunk by a normal prior."""
+    from glum import GeneralizedLinearRegressor
+
+    used = np.flatnonzero(exposure > 0)
+    model = GeneralizedLinearRegressor(family="poisson", alpha=1 / (prior_sd**2 * exposure.sum()), l1_ratio=0)
+    model.fit(design[used], claims[used] / exposure[used], sample_weight=exposure[used])
+    return float(model.intercept_), model.coef_
+
+
+def credible_ratio(claims: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Each group's actual over expected, drawn towards 1 by as much as chance explains the differences."""
+    expected = expected * claims.sum() / expected.sum()
+    seen = expected > 0
+    if seen.sum() < 2:
+        return np.ones(len(claims))
+    beyond_chance = ((claims - expected)[seen] ** 2 / expected[seen]).sum() - (seen.sum() - 1)
+    variance = max(beyond_chance, 0) / (expected.sum() - (expected**2).sum() / expected.sum())
+    return (1 + variance * claims) / (1 + variance * expected)
+
+
+def deviance_saved(claims: np.ndarray, predicted: np.ndarray, flat: np.ndarray) -> tuple[float, float]:
+    """The Poisson deviance of `flat` less that of `predicted`, which have the same total, and its standard error."""
+    seen = claims > 0
+    log_ratio = np.log(predicted[seen] / flat[seen])
+    return float(2 * claims[seen] @ log_ratio), float(2 * np.sqrt(claims[seen] @ log_ratio**2))

@@ -1,0 +1,71 @@
+"""Pricing on Spark. Each executor runs the pandas code on its own batches, so the pennies are the same."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from hotspots.assumptions import DEFAULTS, Assumptions
+from hotspots.pricing.claims import COLUMNS, area_totals, checked_policies, with_capped_losses
+from hotspots.pricing.homes import HOME_COLUMNS
+from hotspots.pricing.rows import require_columns
+from hotspots.pricing.tariff import Tariff
+from hotspots.pricing.tariff_file import tariff_from_json
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+
+def price_spark(tariff: Tariff, drivers: "DataFrame") -> "DataFrame":
+    """`tariff.price` for a Spark DataFrame, which needs an `id`. Nothing is collected."""
+    features = tariff.segmentation.features
+    require_columns(pd.DataFrame(columns=drivers.columns), ["id", *features], what="drivers")
+    drivers = _plain(
+        drivers, ["id", *HOME_COLUMNS, *features, "current_premium"], text=("id", "lsoa", "area", "postcode")
+    )
+    saved = tariff.to_json()
+
+    def priced(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        return map(tariff_from_json(saved).price, batches)
+
+    return drivers.mapInPandas(priced, _schema(tariff.price(_no_rows(drivers))))
+
+
+def sum_by_area(policies: "DataFrame", *, assumptions: Assumptions = DEFAULTS) -> pd.DataFrame:
+    """Policies checked and summed in Spark, with large losses capped: the `claims` of `rate_territories`."""
+    from pyspark.sql import functions
+
+    policies = _plain(policies, list(COLUMNS), text=("area",))
+    cap = None
+    if "amount" in policies.columns:
+        average = functions.try_divide("amount", "claims")
+        quantile = functions.percentile(average, assumptions.territory.large_loss_quantile)
+        cap = policies.where("amount > 0").agg(quantile).collect()[0][0]
+
+    def totals(batch: pd.DataFrame) -> pd.DataFrame:
+        batch = checked_policies(batch)
+        return area_totals(batch if cap is None else with_capped_losses(batch, cap))
+
+    def summed(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        if pieces := [totals(batch) for batch in batches]:
+            yield area_totals(pd.concat(pieces, ignore_index=True))
+
+    # Each area's policies meet in one partition, so that what is collected is a row for each area.
+    schema = _schema(totals(_no_rows(policies)))
+    by_area = policies.repartition("area").mapInPandas(summed, schema)
+    return by_area.toArrow().to_pandas().sort_values("area", ignore_index=True)
+
+
+def _plain(frame: "DataFrame", wanted: list[str], *, text: tuple[str, ...]) -> "DataFrame":
+    """Those of the wanted columns that are there, as text or doubles: pandas would hold decimals as objects."""
+    kept = [name for name in dict.fromkeys(wanted) if name in frame.columns]
+    return frame.select([frame[f"`{name}`"].cast("string" if name in text else "double").alias(name) for name in kept])
+
+
+def _no_rows(frame: "DataFrame") -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype="str" if kind == "string" else float) for name, kind in frame.dtypes})
+
+
+def _schema(example: pd.DataFrame) -> str:
+    kinds = {"f": "double", "i": "long"}
+    return ", ".join(f"{name} {kinds.get(column.dtype.kind, 'string')}" for name, column in example.items())

@@ -1,0 +1,58 @@
+"""An insurer's claims, by policy or by area."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from hotspots.sources.tables import match_columns, read_table, require_numbers
+from hotspots.sources.values import as_text
+
+POSITIONS = {
+    "longitude": ("lon", "long", "lng"),
+    "latitude": ("lat",),
+    "easting": ("eastings",),
+    "northing": ("northings",),
+}
+EXPERIENCE = {
+    "claims": ("nclaims", "claim count", "claims count", "number of claims", "claimnb", "numclaims", "claim"),
+    "exposure": ("expo", "earned exposure", "policy years", "vehicle years"),
+    "amount": ("claim amount", "claims amount", "claim cost", "incurred"),
+    "current_premium": (),
+}
+AREA = {"area": ("area code", "lsoa", "lsoa21cd", "lsoa11cd", "code", "postcode", "territory", "zip")}
+_NUMBERS = {**EXPERIENCE, **POSITIONS, "expected": ("expected claims",), "current_factor": ()}
+_YES_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+
+
+def read_claims(path: str | Path) -> pd.DataFrame:
+    """`area`, `claims` and `exposure`, with any `expected`, `amount`, position and other columns that are there."""
+    table = read_table(path, text=["area", *AREA["area"]])
+    return standard_columns(table, AREA, _NUMBERS, required=["area", "claims"], source=Path(path).name)
+
+
+def standard_columns(
+    table: pd.DataFrame,
+    codes: Mapping[str, Sequence[str]],
+    numbers: Mapping[str, Sequence[str]],
+    *,
+    required: Collection[str] = (),
+    source: str,
+) -> pd.DataFrame:
+    """The table with the columns known by these names renamed, and read as text or as numbers."""
+    found = match_columns(table.columns, {**codes, **numbers}, required=list(required), source=source)
+    read = {}
+    for ours, theirs in found.items():
+        cells = _counted(table[theirs]) if ours == "claims" else table[theirs]
+        read[ours] = require_numbers(cells, source=source) if ours in numbers else as_text(cells)
+    return pd.concat([pd.DataFrame(read, table.index), table.drop(columns=list(found.values()))], axis=1)
+
+
+def is_synthetic(table: pd.DataFrame) -> bool:
+    """Whether the table says that it was generated."""
+    return "synthetic" in table and bool(as_text(table["synthetic"].head()).str.lower().isin(["true", "1"]).any())
+
+
+def _counted(claims: pd.Series) -> pd.Series:
+    """Some tables say only whether there was a claim."""
+    return claims if pd.api.types.is_numeric_dtype(claims) else as_text(claims).str.lower().replace(_YES_NO)
