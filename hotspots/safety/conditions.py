@@ -26,3 +26,13 @@ def conditions_of(collisions: pd.DataFrame) -> pd.DataFrame:
         if name in collisions:
             found[name] = pd.cut(collisions[name].astype(float), [-1, 0, 1], labels=["no", "yes"])
     return pd.DataFrame(found, index=collisions.index).dropna(axis="columns", how="all")
+
+
+def marks_of(profile: pd.DataFrame, *, most: int = 3) -> pd.Series:
+    """For each group of a `profile_groups` table, the conditions most clearly over-represented in it, in words."""
+    flagged = profile[profile.flagged].sort_values("p", kind="stable").groupby("group").head(most)
+    words = [
+        f"{row.condition.replace('_', ' ')}: {row.value} ({row.share:.0%}, {row.share_elsewhere:.0%} elsewhere)"
+        for row in flagged.itertuples()
+    ]
+    return pd.Series(words, dtype="str").groupby(flagged["group"].to_numpy()).agg("; ".join)

@@ -10,7 +10,7 @@ from hotspots.geometry import DEGREES
 from hotspots.sources.demo import collisions, policies, town
 
 
-def write_town(folder: Path, *, seed: int = 0) -> None:
+def write_demo(folder: str | Path, *, seed: int = 0) -> None:
     """Write town.db and its companions. planted.csv holds the truth, and no analysis reads it."""
     random = np.random.default_rng(seed)
     roads = town.streets(random)
@@ -33,6 +33,7 @@ def write_town(folder: Path, *, seed: int = 0) -> None:
     }
     layers = {"areas": areas.drop(columns="risk"), "roads": roads[["name", "highway", "ref", "geometry"]]}
 
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(folder / "town.db")) as connection:
         for name, table in database.items():

@@ -1,0 +1,42 @@
+"""The placebo: call each fold's untreated top sites schemes, then plant a fall of 30% at them."""
+
+import json
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from timing import DATA
+
+import hotspots as hs
+from hotspots.geometry import xy
+from hotspots.safety.circles import count_rule, nearest_site
+
+
+def placebo(fold: Path) -> dict[str, float]:
+    collisions = hs.read_collisions([fold / "before.csv.gz", fold / "after.csv.gz"])
+    last_day = hs.read_collisions(fold / "before.csv.gz")["date"].max()
+    later, works = collisions["date"] > last_day, last_day + pd.Timedelta(days=1)
+    centres, _ = count_rule(
+        xy(collisions[~later]), radius_m=50, top=json.loads((fold / "fold.json").read_text())["top"]
+    )
+    schemes = gpd.GeoDataFrame(
+        {"scheme": range(len(centres)), "start": works, "end": works},
+        geometry=gpd.points_from_xy(*centres.T, crs=collisions.crs),
+    )
+    table = hs.evaluate_schemes(collisions, schemes).table
+    treated = collisions[later & (nearest_site(centres, xy(collisions), 50) >= 0)]
+    planted = hs.evaluate_schemes(collisions.drop(treated.sample(frac=0.3, random_state=0).index), schemes).table
+    holds_zero = (table["change_low"] <= 0) & (table["change_high"] >= 0)
+    return {
+        **table.iloc[-1][["naive_change", "change", "change_low", "change_high", "ring_change"]],
+        "intervals_holding_zero": holds_zero[:-1].mean(),
+        "planted_change": planted["change"].iloc[-1],
+        "planted_high": planted["change_high"].iloc[-1],
+    }
+
+
+if __name__ == "__main__":
+    results = pd.DataFrame({fold.name: placebo(fold) for fold in sorted((DATA / "folds").iterdir())}).T
+    results.loc["mean absolute"] = np.abs(results).mean()
+    print(results.round(3).to_string())
