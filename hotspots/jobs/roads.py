@@ -8,7 +8,7 @@ import geopandas as gpd
 from hotspots.jobs.part import Part
 from hotspots.sources.roads import read_road_file
 from hotspots.sources.traffic import read_traffic
-from hotspots.words import counted, listed
+from hotspots.words import listed
 
 log = logging.getLogger(__name__)
 
@@ -17,14 +17,12 @@ def load_roads(path: Path, collisions: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFra
     """The roads round the collisions, in their projection, and the part that accounts for the file."""
     log.info("Reading the roads in %s", path.name)
     file = read_road_file(path, near=collisions)
-    notes = [
-        f"Left out {counted(len(rows), 'feature')} of {path.name}, as {reason} (first: row {rows.index[0] + 1})."
-        for reason, rows in file.left_out.groupby(file.left_out)
-    ]
+    notes = []
+    if len(file.left_out):
+        kinds = listed((f"{kind} ({count:,})" for kind, count in file.left_out.items()), most=5)
+        notes.append(f"Left out of {path.name}, as they are not roads for through traffic: {kinds}.")
     if unknown := [name for name in ("name", "road_class") if file.roads[name].isna().all()]:
-        notes.append(
-            f"{path.name} has no column for the roads' {listed(unknown, last='or')}, so all are treated alike."
-        )
+        notes.append(f"{path.name} gives no road a {listed(unknown, last='or')}. Add a column of that name if you can.")
     return file.roads, Part(inputs=[path], notes=notes, credits=file.credits, synthetic=file.synthetic)
 
 

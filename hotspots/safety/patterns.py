@@ -30,7 +30,7 @@ class Patterns:
     """Where collisions gather more, or less, than chance allows."""
 
     table: gpd.GeoDataFrame
-    """A row an area or cell: `area, collisions, gi_star, p, spot, trend, earlier, later, neighbours`."""
+    """A row an area or cell: `area, collisions, gi_star, p, spot, trend, earlier, later, with_neighbours`."""
     by_year: pd.DataFrame
     """Collisions by year (rows) in the areas of each trend, and in the whole `region`. Empty without trends."""
     periods: tuple[str, str] | None
@@ -75,7 +75,7 @@ def find_patterns(
         notes.append(f"Patterns leave out {counted(outside, 'collision')} that no area contains.")
     if len(covered) < len(table):
         notes.append(f"Patterns leave out {counted(len(table) - len(covered), 'area')} beyond the data's ground.")
-    found = test.spots(counts[covered]).assign(neighbours=test.neighbours.sum(axis=1) - 1)
+    found = test.spots(counts[covered]).assign(with_neighbours=test.neighbours @ counts[covered])
     yearly = _yearly(collisions, home, len(table)).iloc[covered]
     periods, by_year = None, pd.DataFrame()
     if len(covered) < _FEWEST_AREAS:
@@ -89,10 +89,10 @@ def find_patterns(
         by_year = yearly.groupby(found.trend.array).sum().T.assign(region=yearly.sum())
 
     found = found.set_axis(covered).reindex(
-        index=table.index, columns=["gi_star", "p", "spot", "trend", "earlier", "later", "neighbours"]
+        index=table.index, columns=["gi_star", "p", "spot", "trend", "earlier", "later", "with_neighbours"]
     )
     found = found.fillna({"spot": "no data"}).astype(
-        {"trend": "str"} | dict.fromkeys(["earlier", "later", "neighbours"], "Int64")
+        {"trend": "str"} | dict.fromkeys(["earlier", "later", "with_neighbours"], "Int64")
     )
     table = table.assign(collisions=counts).join(found)
     # A national file of areas says nothing about the study region, so its far areas are not listed.

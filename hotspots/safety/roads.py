@@ -18,17 +18,18 @@ _NUMBER_M, _CLASS_M, _MAIN_ROAD_M = 15.0, 10.0, 12.0
 def road_lines(roads: gpd.GeoDataFrame, *, like: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Any frame of lines as single lines with `name`, `number` and `road_class`, in the projection of `like`.
 
-    They are sorted by position, so that no tie is settled by the order of a file.
+    They are sorted, so that no tie is settled by the order of a file, and a line drawn once each way is kept once.
     """
-    lines = in_metres(roads, like=like).rename_geometry("line").explode()
+    lines = in_metres(roads, like=like).explode()
     lines = lines[(lines.geom_type == "LineString") & (lines.length > 0)]
     if lines.empty:
         raise InputError("The roads hold no lines. Pass a layer of road centre lines.")
     table = lines.reindex(columns=["name", "number", "road_class"]).astype("str")
     table["road_class"] = table.road_class.where(table.road_class.isin(ROAD_CLASSES))
     table = table.astype({"road_class": pd.CategoricalDtype(ROAD_CLASSES)})
-    order = np.lexsort([lines.length, *lines.bounds.to_numpy().T])
-    return gpd.GeoDataFrame(table, geometry=lines.geometry.normalize().array).iloc[order].reset_index(drop=True)
+    shapes = lines.geometry.remove_repeated_points().normalize()
+    distinct = np.unique(shapes.to_wkb(), return_index=True)[1]
+    return gpd.GeoDataFrame(table, geometry=shapes.array).iloc[distinct].reset_index(drop=True)
 
 
 def snap(points: gpd.GeoDataFrame, lines: gpd.GeoDataFrame, *, within_m: float = SNAP_M) -> pd.DataFrame:

@@ -34,12 +34,14 @@ class Routes:
         """Where each point falls, given its link. One on a second carriageway is carried across to the first."""
         link, start_m = link.copy(), self.links.start_m.to_numpy()
         across = np.flatnonzero(np.isnan(start_m[link]))
-        point, other, distance_m = lines_near(points[across], self.links, 3 * _CARRIAGEWAY_M)
+        shapes = self.links.geometry.to_numpy()
+        on_link = shapely.get_point(shapely.shortest_line(shapes[link[across]], points[across]), 0)
+        point, other, distance_m = lines_near(on_link, self.links, 2 * _CARRIAGEWAY_M)
         road = self.links.road.to_numpy()
         fits = np.flatnonzero((road[other] == road[link[across[point]]]) & ~np.isnan(start_m[other]))
         nearest_last = fits[np.lexsort([other[fits], -distance_m[fits]])]
         link[across[point[nearest_last]]] = other[nearest_last]
-        return start_m[link] + shapely.line_locate_point(self.links.geometry.to_numpy()[link], points)
+        return start_m[link] + shapely.line_locate_point(shapes[link], points)
 
     def xy(self, at_m: np.ndarray) -> np.ndarray:
         """The coordinates of these positions."""
@@ -76,7 +78,7 @@ class Routes:
         visits = pd.DataFrame({"node": node, "link": link, "route": self.links.route.to_numpy()[link]})
         visits = visits.drop_duplicates(["node", "route"]).loc[lambda each: each.node.duplicated(keep=False)]
         visits["at_m"] = self.position(visits.link.to_numpy(), shapely.points(corners[visits.index]))
-        pairs = visits.dropna(subset="at_m").pipe(lambda each: each.merge(each, on="node", suffixes=("", "_other")))
+        pairs = visits.merge(visits, on="node", suffixes=("", "_other"))
         pairs = pairs[(pairs.at_m - pairs.at_m_other).abs() > _GAP_M / 2]
         return pairs[["at_m", "at_m_other", "link_other"]].sort_values(["at_m", "link_other"], ignore_index=True)
 
@@ -150,13 +152,17 @@ def _second_carriageways(links: gpd.GeoDataFrame, route: np.ndarray) -> np.ndarr
     road, shapes = links.road.to_numpy(), links.geometry.to_numpy()
     standing = np.bincount(route, links.length).argsort(kind="stable").argsort()[route]
 
-    def beside(link: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def beside(link: np.ndarray, points: np.ndarray, eligible: np.ndarray) -> np.ndarray:
         point, other, _ = lines_near(points, links, _CARRIAGEWAY_M)
-        hosts = (road[other] == road[link[point]]) & (standing[other] > standing[link[point]])
+        hosts = eligible[other] & (road[other] == road[link[point]]) & (standing[other] > standing[link[point]])
         return np.bincount(point[hosts], minlength=len(points)) > 0
 
-    lesser = np.flatnonzero((road >= 0) & (standing < pd.Series(standing).groupby(road).transform("max")))
-    likely = lesser[beside(lesser, shapely.line_interpolate_point(shapes[lesser], 0.5, normalized=True))]
-    corners, of = shapely.get_coordinates(shapely.segmentize(shapes[likely], _CARRIAGEWAY_M), return_index=True)
-    strays = likely[of[~beside(likely[of], shapely.points(corners))]]
-    return np.isin(np.arange(len(links)), np.setdiff1d(likely, strays))
+    folded = (road >= 0) & (standing < pd.Series(standing).groupby(road).transform("max").to_numpy())
+    middles = shapely.line_interpolate_point(shapes[folded], 0.5, normalized=True)
+    folded[folded] = beside(np.flatnonzero(folded), middles, np.ones(len(links), bool))
+    corners, of = shapely.get_coordinates(shapely.segmentize(shapes[folded], _CARRIAGEWAY_M), return_index=True)
+    link, corners = np.flatnonzero(folded)[of], shapely.points(corners)
+    folded[link[~beside(link, corners, np.ones(len(links), bool))]] = False
+    # Asked again of the links that stay, so that none is folded onto one that has itself gone.
+    folded[link[~beside(link, corners, ~folded)]] = False
+    return folded

@@ -13,6 +13,7 @@ from hotspots.errors import InputError
 from hotspots.geometry import DEGREES, in_metres
 from hotspots.sources.tables import as_text, match_columns
 from hotspots.sources.vectors import read_vector
+from hotspots.words import listed
 
 _COLUMNS = {
     "name": ("name_1", "road_name", "road_name_1", "street_name", "street", "distname"),
@@ -53,7 +54,7 @@ class RoadFile:
 
     roads: gpd.GeoDataFrame
     left_out: pd.Series
-    """Why each unused feature is not a road that carries traffic, by row."""
+    """How many features of each kind are not roads that carry traffic."""
     credits: tuple[str, ...]
     synthetic: bool
 
@@ -68,7 +69,9 @@ def read_roads(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> gpd
 
 def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) -> RoadFile:
     """The roads, with what was left out and whom to credit."""
-    layer = read_vector(path, kind="line") if near is None else _lines_near(Path(path), in_metres(near))
+    layer = (
+        read_vector(path, kind="line", assume_crs=False) if near is None else _lines_near(Path(path), in_metres(near))
+    )
     found = match_columns(layer.columns, _COLUMNS)
     text = pd.DataFrame({ours: as_text(layer[theirs]) for ours, theirs in found.items()}, index=layer.index)
     text = text.reindex(columns=list(_COLUMNS)).astype("str")
@@ -84,15 +87,12 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
         and kind.isin([*_OSM_CLASSES, *_NO_THROUGH_TRAFFIC]).any()
     )
     minor = kind.isin(_NO_THROUGH_TRAFFIC) | text.road_function.str.lower().isin(_NO_THROUGH_TRAFFIC)
-    left_out = pd.Series(None, index=layer.index, dtype="str").case_when(
-        [
-            (~layer.geom_type.isin(["LineString", "MultiLineString"]) | ~(layer.length > 0), "not a line"),
-            (minor | (osm & ~kind.isin(_OSM_CLASSES)), "not a road for through traffic"),
-        ]
-    )
-    if left_out.notna().all():
+    is_line = layer.geom_type.isin(["LineString", "MultiLineString"]) & (layer.length > 0)
+    used = is_line & ~minor & (kind.isin(_OSM_CLASSES) | (not osm))
+    left_out = text.road_function.fillna(text.highway).fillna("no road type").where(is_line, "not a line")[~used]
+    if not used.any():
         raise InputError(
-            f"{Path(path).name} has no roads that carry traffic (row {left_out.index[0] + 1}: {left_out.iloc[0]}). "
+            f"{Path(path).name} has no roads that carry traffic: its features are {listed(left_out.unique())}. "
             "Use road centre lines, such as OS Open Roads or an OpenStreetMap extract."
         )
     roads = gpd.GeoDataFrame(
@@ -102,22 +102,22 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
     synthetic = "synthetic" in layer and bool(layer["synthetic"].any())
     owners = {_OSM_CREDIT: osm, _OS_CREDIT: "road_function" in found}
     credits = tuple(credit for credit, due in owners.items() if due and not synthetic)
-    return RoadFile(roads[left_out.isna()], left_out.dropna(), credits, synthetic)
+    return RoadFile(roads[used], left_out.value_counts(), credits, synthetic)
 
 
 def _lines_near(path: Path, places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The features in and round the places' bounding box, in their projection."""
     box = shapely.box(*places.total_bounds + np.array([-1, -1, 1, 1]) * _MARGIN_M)
-    layer = read_vector(path, kind="line", near=gpd.GeoDataFrame(geometry=[box], crs=places.crs))
+    layer = read_vector(path, kind="line", assume_crs=False, near=gpd.GeoDataFrame(geometry=[box], crs=places.crs))
     near = layer[~layer.disjoint(box) | layer.is_empty]
     if not (near.length > 0).any():
-        layer = read_vector(path, kind="line").loc[lambda each: each.length > 0]
+        layer = read_vector(path, kind="line", assume_crs=False).loc[lambda each: each.length > 0]
         longitude, latitude = layer.geometry.iloc[:1].to_crs(DEGREES).get_coordinates().iloc[0]
-        middle = places.geometry.iloc[:1].to_crs(DEGREES).get_coordinates().iloc[0]
+        first = places.geometry.iloc[:1].to_crs(DEGREES).get_coordinates().iloc[0]
         raise InputError(
             f"The roads in {path.name} are in another place: none is near the collisions. Row {layer.index[0] + 1} "
             f"starts at latitude {latitude:.2f}, longitude {longitude:.2f}, and the first collision is at "
-            f"{middle.y:.2f}, {middle.x:.2f}. Use roads of the same place, and check the file's coordinate system."
+            f"{first.y:.2f}, {first.x:.2f}. Use roads of the same place, and check the file's coordinate system."
         )
     return near
 

@@ -75,8 +75,17 @@ def chance_map(chance: Chance) -> Map:
     """Each method's hotspots, coloured by verdict."""
     scale = Scale(_VERDICT, "categories", colours=_COLOURS)
     strongest = chance.hotspots.sort_values("strength", ascending=False, kind="stable")
+    strongest = strongest.set_geometry(strongest.centroid)
     layers = [
-        Layer("Hotspot", found.head(_MOST_SHOWN), colour=scale, title="name", fields=_FIELDS, choice=METHODS[method])
+        Layer(
+            "Hotspot",
+            found.head(_MOST_SHOWN),
+            colour=scale,
+            title="name",
+            size="collisions",
+            fields=_FIELDS,
+            choice=METHODS[method],
+        )
         for method, found in strongest.groupby("method")
     ]
     return Map("Hotspots against chance", layers, switch="Method")

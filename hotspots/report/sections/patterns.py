@@ -2,6 +2,7 @@
 
 from hotspots.report.blocks import (
     Block,
+    Bullets,
     Chart,
     Colour,
     Column,
@@ -21,11 +22,11 @@ _MOST_DRAWN, _MOST_LISTED = 10_000, 200
 _SPOT_COLOURS: dict[str, Colour] = {"hot": "hot", "cold": "cold"}
 _TREND_COLOURS: dict[str, Colour] = dict(zip(TRENDS, ("accent", "fatal", "hot", "cold", "muted"), strict=True))
 _MEANINGS = {
-    "new": "a new spot was not hot before and has risen against the region",
-    "intensifying": "an intensifying one was hot and has risen further",
-    "persistent": "a persistent one was hot in both periods",
-    "fading": "a fading one was hot and has fallen",
-    "unclear": "an unclear one is hot over all the years but has too few collisions to say more",
+    "new": "New: not hot in the earlier years, and has risen against the region.",
+    "intensifying": "Intensifying: already hot, and has risen against the region.",
+    "persistent": "Persistent: hot in both periods, with no change beyond chance.",
+    "fading": "Fading: hot in the earlier years, and has fallen against the region.",
+    "unclear": "Unclear: hot over all the years, with too few collisions to say more.",
 }
 
 
@@ -41,9 +42,7 @@ def pattern_findings(patterns: Patterns) -> list[str]:
         findings = [f"None of the {among} is hotter or colder than chance allows."]
     else:
         share = f", with {hot.collisions.sum() / table.collisions.sum():.0%} of the collisions," if len(hot) else ""
-        findings = [
-            f"Among {among}, Gi* finds {counted(len(hot), 'hot spot')}{share} and {counted(len(cold), 'cold spot')}."
-        ]
+        findings = [f"Of {among}, Gi* marks {len(hot):,} as hot{share} and {len(cold) or 'none'} as cold."]
     if patterns.periods and len(trends := table.trend.value_counts()):
         kinds = listed(f"{trends[trend]:,} {trend}" for trend in TRENDS if trend in trends)
         findings.append(
@@ -63,9 +62,9 @@ def patterns_section(patterns: Patterns) -> Section:
         chart,
     ]
     marked = chart.layers[0].frame
-    if len(hot := marked[marked.spot == "hot"].head(_MOST_LISTED)):
+    if len(hot := marked[marked.spot == "hot"].nlargest(_MOST_LISTED, "collisions")):
         columns = [Column("area", "Cell" if patterns.cell_m else "Area"), *_fields(patterns)]
-        blocks.append(Table("Hot spots, strongest first", hot, columns, link=chart.layers[0], rows=5))
+        blocks.append(Table("Hot spots, most collisions first", hot, columns, link=chart.layers[0], rows=5))
     if len(patterns.by_year.columns) > 1:
         blocks += _trend_blocks(patterns)
     return Section(
@@ -100,7 +99,11 @@ def patterns_map(patterns: Patterns) -> Map:
 
 def _fields(patterns: Patterns) -> list[Column]:
     fields = [Column("name", "Name")] if "name" in patterns.table else []
-    fields += [Column("collisions", "Collisions"), Column("gi_star", "Gi*", "{:.1f}")]
+    fields += [
+        Column("collisions", "Collisions"),
+        Column("with_neighbours", "With neighbours"),
+        Column("gi_star", "Gi*", "{:.1f}"),
+    ]
     if patterns.periods:
         fields += [
             Column("earlier", patterns.periods[0]),
@@ -114,16 +117,16 @@ def _trend_blocks(patterns: Patterns) -> list[Block]:
     yearly = patterns.by_year
     trends = [trend for trend in TRENDS if trend in yearly]
     years = [str(year) for year in yearly.index]
-    series = [Series("line", years, yearly[each] / yearly.region, each, colour=_TREND_COLOURS[each]) for each in trends]
+    series = [Series("bars", years, yearly[each] / yearly.region, each, colour=_TREND_COLOURS[each]) for each in trends]
     return [
         Heading("How the hot spots have changed"),
-        f"Here {'; '.join(_MEANINGS[trend] for trend in trends)}.",
+        Bullets([_MEANINGS[trend] for trend in trends]),
         Chart(
             "Each kind of hot spot's share of the region's collisions",
             series,
             "Year",
             "Share of collisions",
             y_format="{:.0%}",
-            caption="A level line follows the region's own trend, whichever way that went.",
+            caption="A steady share follows the region's own trend, whichever way that went.",
         ),
     ]
