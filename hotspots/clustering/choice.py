@@ -35,7 +35,9 @@ def choose_k(
     losses = scores[measures].mul([{"silhouette": -1, "bic": 1 / rows}.get(name, 1) for name in measures])
     gaps = ((losses - losses.min()) / [_MARGINS[name] for name in measures]).mean(axis=1, skipna=False)
     gaps = gaps.fillna(float("inf")).sort_values(kind="stable")
-    alike = gaps.index[gaps <= gaps.iloc[0] + 1][:_MOST_TIES]
+    # A gain on one measure can hide a loss on another, so a tie must also be close in silhouette.
+    far = (scores.silhouette - scores.silhouette[gaps.index[0]]).abs() > 2 * _MARGINS["silhouette"]
+    alike = gaps.index[(gaps <= gaps.iloc[0] + 1) & ~far[gaps.index]][:_MOST_TIES]
     leader, judged_by = int(alike[0]), listed(_NAMES[name] for name in measures)
     if len(alike) == 1:
         no_elbow = "the inertia curve has no elbow, and " if metric == "elbow" else ""

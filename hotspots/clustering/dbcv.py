@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-# The work is quadratic in a cluster's size, so a larger one is judged on samples of this many members.
-_MOST_MEMBERS = 384
+# The work is quadratic in a cluster's size, so large ones are judged on samples, unless they are few.
+_SAMPLED_MEMBERS = 384
+_MOST_MEMBERS = 2_000
 _SAMPLES = 3
 _BATCH_CELLS = 1_000_000
 
@@ -22,20 +23,21 @@ def dbcv_scores(points: np.ndarray, labels: np.ndarray, *, seed: int = 0) -> dic
     sizes = np.bincount(labels[clustered])
     if len(sizes) < 2:
         return {"dbcv": np.nan, "dbcv_sampled": False, "dbcv_error": np.nan}
-    sampled = bool(sizes.max() > _MOST_MEMBERS)
+    sampled = bool(sizes.max() > _MOST_MEMBERS or sizes @ sizes > _SAMPLED_MEMBERS * len(points))
+    used = np.minimum(sizes, _SAMPLED_MEMBERS) if sampled else sizes
     random = np.random.default_rng(seed)
     scores = []
     for _ in range(_SAMPLES if sampled else 1):
-        shuffle = random.random(len(clustered)) * (sizes > _MOST_MEMBERS)[labels[clustered]]
+        shuffle = random.random(len(clustered)) * (sizes > used)[labels[clustered]]
         grouped = points[clustered[np.argsort(labels[clustered] + shuffle / 2, kind="stable")]]
-        scores.append(_validities(grouped, sizes) @ sizes / len(points))
+        scores.append(_validities(grouped, np.cumsum(sizes) - sizes, used) @ sizes / len(points))
     error = float(np.std(scores, ddof=1) / np.sqrt(_SAMPLES)) if sampled else 0.0
     return {"dbcv": float(np.mean(scores)), "dbcv_sampled": sampled, "dbcv_error": error}
 
 
-def _validities(grouped: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    starts, used = np.cumsum(sizes) - sizes, np.minimum(sizes, _MOST_MEMBERS)
-    sparseness, inner_nodes = np.zeros(len(sizes)), []
+def _validities(grouped: np.ndarray, starts: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Each cluster's score, from the `used` rows of `grouped` that follow its start."""
+    sparseness, inner_nodes = np.zeros(len(used)), []
     for batch in _batches(used):
         slots = np.arange(used[batch].max())
         real = slots < used[batch, None]
@@ -55,7 +57,7 @@ def _batches(sizes: np.ndarray) -> Iterator[np.ndarray]:
     octaves = np.ceil(np.log2(np.maximum(sizes, 8)))
     for octave in np.unique(octaves):
         alike = np.flatnonzero(octaves == octave)
-        yield from np.array_split(alike, 1 + len(alike) * sizes[alike].max() ** 2 // _BATCH_CELLS)
+        yield from np.array_split(alike, min(len(alike), 1 + len(alike) * sizes[alike].max() ** 2 // _BATCH_CELLS))
 
 
 def _core_distances(distances: np.ndarray, real: np.ndarray, features: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 
 from hotspots.clustering.hierarchy import Forest, components, select_clusters
@@ -118,11 +119,27 @@ def _link(neighbours: Neighbours, core: np.ndarray, eps: float) -> tuple[np.ndar
     # A link can be missing only if both its ends have more neighbours within eps than they list.
     crowded = rows[np.isfinite(distances[:, -1]) & (distances[:, -1] <= eps)]
     while True:
+        crowded = crowded[_near_others(neighbours.points[crowded], groups[crowded], eps)]
         bridges, spans = _bridges(neighbours.points[crowded], compact(groups[crowded]), eps)
         if not len(spans):
             return ends, lengths, groups
         ends, lengths = np.hstack([ends, crowded[bridges]], dtype=np.int32), np.append(lengths, spans)
         groups = components(groups[crowded[bridges]], len(core))[groups]
+
+
+def _near_others(points: np.ndarray, groups: np.ndarray, eps: float) -> np.ndarray:
+    """A quick sieve for the points that may lie within `eps` of another group.
+
+    Two points that close share a cell in at least one of four staggered grids over the first and last features.
+    """
+    near = np.zeros(len(points), bool)
+    for shift in ([0, 0], [0, 0.5], [0.5, 0], [0.5, 0.5]):
+        corners = np.floor(points[:, [0, -1]] / (2.001 * eps) + shift)
+        cells, names = pd.factorize(corners[:, 0] * 1_000_003 + corners[:, 1])
+        one_group = np.zeros(len(names), groups.dtype)
+        one_group[cells] = groups
+        near |= np.bincount(cells, groups != one_group[cells])[cells] > 0
+    return near
 
 
 def _bridges(points: np.ndarray, groups: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray]:

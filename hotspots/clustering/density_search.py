@@ -68,7 +68,10 @@ def _search(
     best = scores.sort_values(["allowed", "dbcv", "noise_share"], ascending=[False, False, True]).index[0]
     scores = scores.assign(chosen=scores.index == best, eps=scores.eps.replace(np.inf, np.nan))
     chosen = tried[best]
-    return Search(method, chosen.labels, chosen.model, chosen.settings, scores, _reason(scores, bounds), {})
+    cores = neighbours.core_distances(chosen.settings["min_samples"])[neighbours.of_row]
+    percentiles = np.percentile(cores, np.arange(101), method="lower")
+    reason = _reason(scores, bounds)
+    return Search(method, chosen.labels, chosen.model, chosen.settings, scores, reason, neighbour_distances=percentiles)
 
 
 def _settled(scores: pd.DataFrame) -> pd.Series:

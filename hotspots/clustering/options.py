@@ -1,7 +1,7 @@
 """What a search is asked to try, and what it gives back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -78,8 +78,15 @@ class Search:
     scores: pd.DataFrame
     """A row per candidate."""
     reason: str
-    nearby: dict[int, Model]
+    nearby: dict[int, Model] = field(default_factory=dict)
     """For GMM and KMeans, the models at the chosen k and those next to it."""
+    neighbour_distances: np.ndarray | None = None
+    """For DBSCAN and HDBSCAN, percentiles 0 to 100 of the radius that holds the chosen `min_samples`."""
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        """The settings that set a bound, and the reason, for a run's record."""
+        return {name: value for name, value in self.settings.items() if np.isfinite(value)} | {"reason": self.reason}
 
 
 def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
@@ -91,9 +98,9 @@ def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
 def _numbers(option: str, given: Numbers, *, above: int, whole: bool) -> tuple[Any, ...]:
     if given is None:
         return ()
-    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for value in values or [given]:
         is_number = isinstance(value, int | float | np.number) and above < value < np.inf
-        if not is_number or (whole and value != int(value)):  # type: ignore[arg-type]
+        if not is_number or (whole and value != int(value)):
             raise InputError(f"{option} takes {'whole ' if whole else ''}numbers above {above}, not {value!r}.")
     return tuple(sorted({int(value) if whole else float(value) for value in values}))

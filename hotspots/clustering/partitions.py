@@ -81,7 +81,7 @@ def _starts(points: np.ndarray, k: int, judged: np.ndarray, options: Options) ->
     return sorted(starts, key=lambda start: np.square(vq(judged, start.model.centres)[1]).sum())
 
 
-def _grow(method: str, points: np.ndarray, start: Centres) -> Centres | Mixture:
+def _grow(method: str, points: np.ndarray, start: Centres, *, tolerance: float = 1e-3) -> Centres | Mixture:
     """The method's fit to the points, from the centres of a start."""
     k = len(start.centres)
     if method == "kmeans":
@@ -93,6 +93,7 @@ def _grow(method: str, points: np.ndarray, start: Centres) -> Centres | Mixture:
     sizes = np.bincount(labels, minlength=k) + 1e-6
     fitted = GaussianMixture(
         k,
+        tol=tolerance,
         reg_covar=floor,
         init_params="random_from_data",
         weights_init=sizes / sizes.sum(),
@@ -171,5 +172,5 @@ def _stability(method: str, starts: list[_Start], judged: np.ndarray) -> float:
     if method == "kmeans":
         labellings = [start.model.predict(judged) for start in starts]
     else:
-        labellings = [_grow(method, start.sample, start.model).predict(judged) for start in starts[:3]]
+        labellings = [_grow(method, start.sample, start.model, tolerance=5e-3).predict(judged) for start in starts[:3]]
     return float(np.mean([metrics.agreement(*pair) for pair in combinations(labellings, 2)]))

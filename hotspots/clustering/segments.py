@@ -50,6 +50,11 @@ class Segments:
         return self.search.reason
 
     @cached_property
+    def points(self) -> np.ndarray:
+        """The rows that were not set aside, as they were clustered."""
+        return self.model.preparation.points(self.values.dropna())
+
+    @cached_property
     def means(self) -> pd.DataFrame:
         """Each segment's mean of each feature."""
         return self.values.groupby(self.labels.array).mean().reindex(range(1, len(self.model.names) + 1))

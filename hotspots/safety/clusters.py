@@ -18,7 +18,7 @@ from hotspots.clustering.search import score_table, search
 from hotspots.columns import SEVERITIES
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
-from hotspots.safety.conditions import conditions_of
+from hotspots.safety.conditions import conditions_of, marks_of
 from hotspots.words import counted, listed
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,6 @@ WIDEST_M = 1_000
 # Councils count within 50 m in town and 100 m in the country, and a junction is about 20 m across.
 _EPS_M = (40, 100)
 _JUNCTION_M = 20
-_MOST_MARKS = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,21 +96,21 @@ def cluster_collisions(
 
     labels = pd.DataFrame({name: numbered(found.labels, collisions.index) for name, found in searches.items()})
     conditions = conditions_of(collisions).reset_index(drop=True) if explain else pd.DataFrame()
-    profiles = {
-        name: profile_groups(conditions, column.reset_index(drop=True)).rename(columns={"group": "cluster"})
-        for name, column in labels.items()
-    }
+    profiles = {name: profile_groups(conditions, column.reset_index(drop=True)) for name, column in labels.items()}
     clusters = [_describe(collisions, points, found, profiles[name]) for name, found in searches.items()]
     profile = pd.concat(profiles, names=["method"]).reset_index("method").reset_index(drop=True)
-    return Clusters(collisions, labels, pd.concat(clusters, ignore_index=True), profile, searches)
+    return Clusters(
+        collisions,
+        labels,
+        pd.concat(clusters, ignore_index=True),
+        profile.rename(columns={"group": "cluster"}),
+        searches,
+    )
 
 
 def _hotspot_bounds(collisions: gpd.GeoDataFrame) -> Bounds:
     """Over enough years any junction gathers five collisions, so the least grows with the record."""
-    years = 0.0
-    if "date" in collisions and collisions["date"].notna().any():
-        months = collisions["date"].dt.to_period("M").nunique()
-        years = months / 12
+    years = collisions["date"].dt.to_period("M").nunique() / 12 if "date" in collisions else 0
     return Bounds(max(LEAST_COLLISIONS, round(years)), _EPS_M, _JUNCTION_M, WIDEST_M, "m")
 
 
@@ -147,15 +146,5 @@ def _describe(
             table[severity] = pd.Series(dtype="Int64")
     table[["easting", "northing"]] = centroids(points, labels).round(1)
     table["width_m"] = widths(points, labels).round()
-    table["marked_by"] = _marks(profile).reindex(table.cluster, fill_value="").to_numpy()
+    table["marked_by"] = marks_of(profile).reindex(table.cluster, fill_value="").to_numpy()
     return gpd.GeoDataFrame(table, geometry=outlines(points, labels) if len(labels) else [], crs=collisions.crs)
-
-
-def _marks(profile: pd.DataFrame) -> pd.Series:
-    """For each cluster, the conditions most clearly over-represented in it, in words."""
-    flagged = profile[profile.flagged].sort_values("p", kind="stable").groupby("cluster").head(_MOST_MARKS)
-    words = [
-        f"{row.condition.replace('_', ' ')}: {row.value} ({row.share:.0%}, {row.share_elsewhere:.0%} elsewhere)"
-        for row in flagged.itertuples()
-    ]
-    return pd.Series(words, dtype="str").groupby(flagged.cluster.to_numpy()).agg("; ".join)

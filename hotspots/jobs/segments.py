@@ -1,0 +1,113 @@
+"""`hotspots segment`: fit segments to a table, or put its rows in saved ones."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hotspots.clustering.features import feature_values, identifiers
+from hotspots.clustering.segmentation import Segmentation
+from hotspots.clustering.segments import segment
+from hotspots.errors import InputError
+from hotspots.jobs.part import Part
+from hotspots.report.sections.first_look import first_look_section
+from hotspots.report.sections.segments import assigned_section, segments_finding, segments_section
+from hotspots.sources.files import existing
+from hotspots.sources.tables import find_column, read_table
+from hotspots.words import counted, listed
+
+
+def run_segment(
+    path: Path,
+    *,
+    features: Sequence[str] = (),
+    fill: Mapping[str, str] | None = None,
+    names: Mapping[int, str] | None = None,
+    colour_by: str | None = None,
+    sheet: str | None = None,
+    **options: Any,
+) -> list[Part]:
+    """Each of `features` is a column or a comma list of them. `options` are those of `segment`."""
+    table = read_table(path, sheet=sheet)
+    wanted = [name for text in features for name in ([text] if text in table else text.split(","))]
+    segments = segment(
+        table,
+        features=[_column(table, name) for name in wanted if name.strip()] if features else None,
+        fill={_column(table, name): _column(table, donor) for name, donor in (fill or {}).items()},
+        **options,
+    ).renamed(names or {})
+    colour_by = colour_by and _column(table, colour_by)
+    if colour_by and colour_by not in segments.categories:
+        choices = listed(segments.categories, last="or") or "none in this table"
+        raise InputError(f"--colour-by needs a column of 2 to 12 values that is not a feature: {choices}.")
+
+    model, verdict = segments.model, segments.verdict
+    rows = _rows_part(path, table, model)
+    profiles = {"segment_profiles": segments.profiles} if len(segments.profiles) else {}
+    fitted = Part(
+        summary=[f"{segments_finding(segments)} {segments.reason}", *_lines(segments.segments), verdict.sentence],
+        sections=[segments_section(segments), first_look_section(segments, colour_by=colour_by)],
+        tables={"segments": segments.segments, **profiles, "scores": segments.scores},
+        documents={"segmentation.json": model.to_json()},
+        choices={"features": model.features, model.method: segments.search.choice, "verdict": vars(verdict)},
+        notes=segments.notes,
+    )
+    return [fitted, rows]
+
+
+def run_assign(path: Path, saved: Path, *, sheet: str | None = None) -> list[Part]:
+    """Put the table's rows in the segments of a segmentation.json."""
+    model = Segmentation.from_json(existing(saved).read_bytes())
+    table = read_table(path, sheet=sheet)
+    table = table.rename(columns={_column(table, name): name for name in model.features})
+    rows = _rows_part(path, table, model)
+    labels = rows.tables["labels"][model.method]
+    numbers = range(1, len(model.names) + 1)
+    counts = labels.value_counts().reindex(numbers, fill_value=0).to_numpy(int)
+    means = model.preparation.values(table).groupby(labels.array).mean().reindex(numbers)
+    segments = pd.DataFrame({"segment": numbers, "name": model.names, "count": counts}, index=numbers)
+    segments = segments.join(means, rsuffix=" mean")
+
+    finding = f"{labels.count():,} of {counted(len(labels), 'row')} were put in the segments of {saved.name}."
+    aside = rows.tables["set_aside"]
+    gaps = feature_values(table, model.features).drop(index=aside["row"] - 1).isna().sum()
+    notes = [
+        f"Filled {counted(n, 'missing value')} of {name}, as the segmentation says." for name, n in gaps.items() if n
+    ]
+    if len(aside):
+        notes.append(f"{counted(len(aside), 'row')} with missing values were set aside. See set_aside.csv.")
+    assigned = Part(
+        summary=[finding, *_lines(segments)],
+        sections=[assigned_section(segments, finding)],
+        tables={"segments": segments},
+        inputs=[saved],
+        notes=notes,
+    )
+    return [assigned, rows]
+
+
+def _column(table: pd.DataFrame, name: str) -> str:
+    """The column that the user means, whatever its case and spacing. An unknown name is left to be refused."""
+    return name if name in table else find_column(table.columns, name) or name
+
+
+def _rows_part(path: Path, table: pd.DataFrame, model: Segmentation) -> Part:
+    """Every row's segment, and the rows that have none for want of values."""
+    labels = model.describe(table).rename(columns={"segment": model.method})
+    numbers = np.arange(len(table)) + 1
+    key = next((name for name in identifiers(table) if name not in model.features), None)
+    labels.insert(0, key or "row", table[key] if key else numbers)
+    gaps = model.preparation.values(table).isna()
+    aside = gaps.any(axis=1).to_numpy()
+    set_aside = pd.DataFrame(
+        {"file": path.name, "row": numbers[aside], "reason": "no " + gaps[aside].idxmax(axis=1).astype("str")}
+    )
+    synthetic = "synthetic" in table and table["synthetic"].astype("str").str.lower().isin(["true", "1"]).any()
+    return Part(tables={"labels": labels, "set_aside": set_aside}, inputs=[path], synthetic=bool(synthetic))
+
+
+def _lines(segments: pd.DataFrame, *, most: int = 20) -> list[str]:
+    lines = [f"  {row.segment}. {row.name} ({counted(row.count, 'row')})" for row in segments.head(most).itertuples()]
+    return lines + [f"  and {len(segments) - most:,} more"] * (len(segments) > most)
