@@ -27,7 +27,8 @@ BY_CLASS = {"A": 520, "B": 110, "C": 100, "unclassified": 120}
 
 
 def frame(points, years=2020):
-    table = pd.DataFrame({"year": years}, index=range(len(points)))
+    days = pd.to_timedelta(random.integers(0, 365, len(points)), "D")
+    table = {"date": pd.to_datetime(np.broadcast_to(years, len(points)).astype(str)) + days}
     return gpd.GeoDataFrame(table, geometry=shapely.points(points), crs=27700)
 
 

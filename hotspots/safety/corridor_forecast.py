@@ -12,7 +12,7 @@ from hotspots.coverage import Coverage
 from hotspots.errors import InputError
 from hotspots.geometry import xy
 from hotspots.ground import outline
-from hotspots.safety.shrinkage import fit_poisson, shrink
+from hotspots.safety.shrinkage import Rates, fit_poisson, shrink
 from hotspots.safety.trend import trend_factor
 from hotspots.words import spans
 
@@ -23,30 +23,33 @@ _MARGIN_M = 60.0
 _TOP_SHARE, _CURVE_SHARE = 0.05, 0.25
 
 
-def forecast_stretches(stretches: pd.DataFrame, placed: gpd.GeoDataFrame, coverage: Coverage) -> pd.DataFrame:
+def forecast_stretches(stretches: pd.DataFrame, placed: gpd.GeoDataFrame, *, trend: float) -> pd.DataFrame:
     """The stretches in the study area, worst first, with their `collisions` and what to expect of them.
 
-    `placed` has each collision's `stretch`. A count is drawn towards that of the same class of road in the
-    same district, as far as the data show such roads to be alike, and then follows the region's trend.
+    `placed` has each collision's `stretch`, and the `years` on record where it happened. A count is drawn towards
+    that of the same class of road in the same district, as far as the data show such roads to be alike.
     """
     stretches = stretches.assign(collisions=np.bincount(placed.stretch, minlength=len(stretches)))
     ground = outline(xy(placed)).buffer(_MARGIN_M)
     stretches = stretches[
         (stretches.collisions > 0) | shapely.contains_xy(ground, stretches.easting, stretches.northing)
     ]
-    counts, km = stretches.collisions.to_numpy(), stretches.length_m.clip(lower=SHORTEST_M).to_numpy() / 1000
+    middles, counts = stretches[["easting", "northing"]].to_numpy(), stretches.collisions.to_numpy()
+    years = placed.years.to_numpy()[KDTree(xy(placed)).query(middles)[1]]
+    km = stretches.length_m.clip(lower=SHORTEST_M).to_numpy() / 1000
 
     classes = pd.get_dummies(stretches.road_class).to_numpy(float)
-    usual = fit_poisson(classes, counts, km).rate(classes) * km
-    district = _district_level(stretches[["easting", "northing"]].to_numpy(), counts, usual)
-    rates = shrink(counts, km, covariates=np.column_stack([classes, district]))
-    rates = rates.times(trend_factor(placed.date, coverage) / coverage.years)
+    usual = fit_poisson(classes, counts, km * years).rate(classes) * km * years
+    rates = shrink(counts, km * years, covariates=np.column_stack([classes, _district_level(middles, counts, usual)]))
+    # With few collisions, the level that stretches are drawn towards is itself in doubt.
+    rates = Rates(rates.mean, rates.variance + rates.mean**2 / len(placed)).times(trend)
     return stretches.assign(
         expected_per_km_year=rates.mean,
         expected_low=rates.quantile(0.05),
         expected_high=rates.quantile(0.95),
         expected_per_year=rates.mean * km,
-        collisions_per_km_year=counts / (stretches.length_m / 1000) / coverage.years,
+        collisions_per_km_year=counts / (stretches.length_m / 1000) / years,
+        years=years,
     ).sort_values("expected_per_km_year", ascending=False, kind="stable")
 
 
@@ -86,7 +89,8 @@ def backtest_stretches(
             f"--until {until} leaves no years to rank on, or none to score on. The collisions cover {spans(years)}."
         )
     before, after = coverage.during(range(years[0], until + 1)), coverage.during(range(until + 1, years[-1] + 1))
-    ranked = forecast_stretches(stretches, placed[placed.date.dt.year <= until], before)
+    earlier = placed[placed.date.dt.year <= until].assign(years=before.years)
+    ranked = forecast_stretches(stretches, earlier, trend=trend_factor(earlier.date, before))
     later = placed.stretch[placed.date.dt.year > until]
     ranked = ranked.assign(later=later.value_counts().reindex(ranked.index, fill_value=0))
     plain = ranked.sort_index().sort_values("collisions_per_km_year", ascending=False, kind="stable")
@@ -115,9 +119,8 @@ def backtest_stretches(
 def _verdict(scores: pd.DataFrame, doubt: float, before: Coverage, after: Coverage) -> str:
     ours, plain = scores.itertuples()
     lead = round(ours.captured) - round(plain.captured)
-    outcome = (
-        "the two cannot be told apart" if abs(lead) <= doubt else "ours did better" if lead > 0 else "they did better"
-    )
+    winner = "ours" if lead > 0 else "plain counts"
+    outcome = f"{winner} did better" if abs(lead) > doubt else "the two cannot be told apart"
     return (
         f"Ranked on {before}, our top {ours.km:,.1f} km had {ours.captured:,.0f} collisions in {after}, against "
         f"{plain.captured:,.0f} for plain counts per km: {outcome} ({lead:+,.0f} +/- {doubt:,.0f}). "

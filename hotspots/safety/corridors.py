@@ -4,22 +4,29 @@ from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 
-from hotspots.coverage import Coverage
+from hotspots.coverage import Coverage, coverage_by_place, dates_of
 from hotspots.errors import InputError
-from hotspots.geometry import in_metres
+from hotspots.geometry import in_metres, xy
 from hotspots.safety.corridor_forecast import SHORTEST_M, CorridorBacktest, backtest_stretches, forecast_stretches
 from hotspots.safety.road_density import road_density
 from hotspots.safety.roads import SNAP_M, require_roads_near, road_lines, snap
 from hotspots.safety.routes import build_routes, piece_at
 from hotspots.safety.stretches import cut_stretches, daily_traffic
+from hotspots.safety.trend import trend_factor
 
 LENGTH_M = 300.0
 _LONGEST_M, _FURTHEST_SNAP_M = 10_000, 200
 _COLUMNS = [
     *("rank", "name", "length_m", "collisions", "expected_per_km_year", "expected_low", "expected_high"),
-    *("expected_per_year", "collisions_per_km_year", "ksi", "vehicles_a_day", "expected_per_million_vehicle_km"),
+    *(
+        "expected_per_year",
+        "collisions_per_km_year",
+        "ksi",
+        "years",
+        "vehicles_a_day",
+        "expected_per_million_vehicle_km",
+    ),
     *("road", "number", "road_class", "easting", "northing"),
 ]
 
@@ -54,8 +61,8 @@ def rank_corridors(
     Stretches do not overlap, and each collision within `snap_m` of a road counts on one. `traffic`, from
     `read_traffic`, adds the rate per vehicle-km. The ranking uses every year; `until` splits its backtest.
     """
+    collisions = in_metres(collisions).assign(date=dates_of(collisions))
     _check(collisions, length_m, snap_m)
-    collisions = in_metres(collisions)
     lines = road_lines(roads, like=collisions)
     snapped = snap(collisions, lines, within_m=snap_m)
     require_roads_near(snapped, collisions, lines)
@@ -65,11 +72,14 @@ def rank_corridors(
 
     on_road = (snapped.link >= 0).to_numpy()
     at_m = routes.position(snapped.link.to_numpy()[on_road], collisions.geometry.to_numpy()[on_road])
-    placed = collisions[on_road].assign(stretch=piece_at(stretches, at_m))
-    # Where the roads cover a small part of the collisions, that part may not have all of their years.
-    coverage = Coverage.of(placed.date) if on_road.mean() < 0.5 else coverage or Coverage.of(collisions.date)
+    place, coverages = coverage_by_place(xy(collisions), collisions.date, coverage or Coverage.of(collisions.date))
+    years = np.array([each.years for each in coverages])[place[on_road]]
+    placed = collisions[on_road].assign(stretch=piece_at(stretches, at_m), years=years)
+    # A source can hold different years in different places. The trend and the backtest need one set of years.
+    commonest = np.bincount(place[on_road]).argmax()
+    coverage, alike = coverages[commonest], placed[place[on_road] == commonest]
 
-    table = forecast_stretches(stretches, placed, coverage)
+    table = forecast_stretches(stretches, placed, trend=trend_factor(alike.date, coverage))
     table = table.assign(rank=np.arange(len(table)) + 1)
     if "severity" in placed:
         severe = placed.stretch[placed.severity.isin(["fatal", "serious"])]
@@ -79,19 +89,18 @@ def rank_corridors(
         table["vehicles_a_day"] = flow.round()
         table["expected_per_million_vehicle_km"] = table.expected_per_km_year / (flow.where(flow > 0) * 365.25) * 1e6
 
-    rank = pd.Series(table["rank"].reindex(placed.stretch).to_numpy(), index=np.flatnonzero(on_road), dtype="Int64")
-    distance_m = snapped.distance_m.to_numpy(copy=True)
-    far = lines.sindex.nearest(collisions.geometry[~on_road], return_all=False, return_distance=True)[1]
-    distance_m[~on_road] = far
+    snapped.loc[on_road, "rank"] = table["rank"][placed.stretch].to_numpy()
+    off_road = collisions.geometry[~on_road]
+    snapped.loc[~on_road, "distance_m"] = lines.sindex.nearest(off_road, return_all=False, return_distance=True)[1]
     return Corridors(
         table=gpd.GeoDataFrame(table.filter(_COLUMNS), geometry=routes.draw(table))
         .round({"length_m": 1, "easting": 0, "northing": 0})
         .reset_index(drop=True),
         snapped=collisions.filter(["collision_index", collisions.geometry.name]).assign(
-            rank=rank.reindex(range(len(collisions))).array, distance_m=distance_m.round(1)
+            rank=snapped["rank"].astype("Int64"), distance_m=snapped.distance_m.round(1)
         ),
-        density=road_density(routes, junctions, at_m, years=coverage.years),
-        backtest=backtest_stretches(stretches, placed, coverage, until=until),
+        density=road_density(routes, junctions, at_m, years),
+        backtest=backtest_stretches(stretches, alike, coverage, until=until),
         coverage=coverage,
         snap_m=snap_m,
     )
@@ -105,5 +114,5 @@ def _check(collisions: gpd.GeoDataFrame, length_m: float, snap_m: float) -> None
         )
     if not 0 < snap_m <= _FURTHEST_SNAP_M:
         raise InputError(f"The snapping distance is above 0 and at most {_FURTHEST_SNAP_M} m, not {snap_m:g}.")
-    if "date" not in collisions or collisions["date"].isna().all():
+    if collisions["date"].isna().all():
         raise InputError("A rate per year needs collisions with dates. Add a date column, or widen the selection.")

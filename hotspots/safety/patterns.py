@@ -9,20 +9,20 @@ import shapely
 from scipy import sparse, special
 
 from hotspots.clustering.profiles import discoveries
+from hotspots.coverage import Coverage, coverage_by_place, dates_of
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
 from hotspots.ground import covered_ground, outline
 from hotspots.safety.getis_ord import gi_star
+from hotspots.safety.lattice import areas_of, cell_size, covered_sizes, grid_of
 from hotspots.words import counted, spans
 
 SPOTS = ("hot", "cold", "neither", "no data")
 TRENDS = ("new", "intensifying", "persistent", "fading", "unclear")
 
-_CELLS_M = (100, 150, 200, 250, 300, 400, 500, 750, 1_000, 1_500, 2_000, 2_500, 5_000, 10_000, 25_000, 100_000)
-_MOST_CELLS = 1_000_000
 _FEWEST_AREAS = 10
-# The outline of the collisions runs inside the true edge, and generalised boundaries leave slivers between areas.
-_MARGIN_M, _SLIVER_M = 25.0, 1.0
+# The outline of the collisions runs inside the true edge.
+_MARGIN_M = 25.0
 
 
 @dataclass(frozen=True)
@@ -58,19 +58,18 @@ def find_patterns(
         raise InputError("Patterns are found on areas or on a grid. Give the areas or a cell size, not both.")
     if collisions.empty:
         raise InputError("There are no collisions to find patterns in.")
-    collisions = in_metres(collisions)
+    collisions, notes = _comparable_years(in_metres(collisions))
     ground = outline(xy(collisions)).buffer(_MARGIN_M)
     if areas is None:
-        cell_m = _cell_size(cell_m, ground.area, len(collisions))
-        table, home, neighbours = _grid(collisions, ground, cell_m)
+        cell_m = cell_size(cell_m, ground.area, len(collisions))
+        table, home, neighbours = grid_of(collisions, ground, cell_m)
     else:
-        table, home, neighbours = _areas(collisions, in_metres(areas, like=collisions))
+        table, home, neighbours = areas_of(collisions, in_metres(areas, like=collisions))
     counts = np.bincount(home[home >= 0], minlength=len(table))
-    sizes = _covered_sizes(table.geometry.to_numpy(), ground, counts)
+    sizes = covered_sizes(table.geometry.to_numpy(), ground, counts)
     covered = np.flatnonzero(sizes > 0)
     test = _Test(sizes[covered], neighbours[covered][:, covered], fdr)
 
-    notes = []
     if outside := int((home < 0).sum()):
         notes.append(f"Patterns leave out {counted(outside, 'collision')} that no area contains.")
     if len(covered) < len(table):
@@ -80,8 +79,6 @@ def find_patterns(
     periods, by_year = None, pd.DataFrame()
     if len(covered) < _FEWEST_AREAS:
         notes.append(f"Gi* needs at least {_FEWEST_AREAS} areas or cells, and the collisions cover {len(covered)}.")
-    elif yearly.shape[1] > 1 and not _same_ground_each_year(collisions):
-        notes.append("Trends are left out, as the years cover different ground. Select a place that every year has.")
     elif yearly.shape[1] > 1:
         earlier, later = _halves(yearly)
         periods = spans(earlier.columns), spans(later.columns)
@@ -141,14 +138,29 @@ class _Test:
         return pd.DataFrame({"trend": trend, "earlier": earlier, "later": later})
 
 
-def _same_ground_each_year(collisions: gpd.GeoDataFrame) -> bool:
-    return shapely.contains_xy(covered_ground(collisions).buffer(_MARGIN_M), *xy(collisions).T).mean() > 0.8
+def _comparable_years(collisions: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """The collisions of the years that every place has, with a `year`: a place with more would look hot."""
+    dates, points = dates_of(collisions), xy(collisions)
+    collisions = collisions.assign(year=dates.dt.year)
+    if collisions.year.nunique() < 2:
+        return collisions, []
+    always, ever = (
+        shapely.intersects_xy(each, *points.T).sum() for each in (covered_ground(collisions), outline(points))
+    )
+    if always >= 0.8 * ever:
+        return collisions, []
+    _, coverages = coverage_by_place(points, dates, Coverage.of(dates))
+    shared = set.intersection(*(set(each.by_year.index) for each in coverages))
+    if shared and len(coverages) > 1:
+        note = f"Patterns use only {spans(shared)}, as the other years cover different ground."
+        return collisions[collisions.year.isin(shared)], [note]
+    note = "The years cover different ground, so patterns have no trends. Select a place that every year has."
+    return collisions.assign(year=np.nan), [note]
 
 
 def _yearly(collisions: gpd.GeoDataFrame, home: np.ndarray, areas: int) -> pd.DataFrame:
     """Collisions by area (rows) and year (columns)."""
-    years = collisions["date"].dt.year if "date" in collisions else collisions.get("year", pd.Series(dtype=float))
-    column, labels = pd.factorize(years.reindex(collisions.index) if years.empty else years, sort=True)
+    column, labels = pd.factorize(collisions.year, sort=True)
     known = (home >= 0) & (column >= 0)
     counts = np.bincount(home[known] * len(labels) + column[known], minlength=areas * len(labels))
     return pd.DataFrame(counts.reshape(areas, len(labels)), columns=labels.astype(int)).loc[:, lambda y: y.any()]
@@ -159,78 +171,3 @@ def _halves(yearly: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     running = yearly.sum().cumsum().to_numpy()
     split = np.abs(running[:-1] - running[-1] / 2).argmin() + 1
     return yearly.iloc[:, :split], yearly.iloc[:, split:]
-
-
-def _cell_size(asked_m: float | None, ground_m2: float, collisions: int) -> float:
-    if asked_m is None:
-        # Fine enough to part one junction from the next in a town, and few enough to map for a country.
-        cells = min(collisions, np.clip(collisions / 8, 3_000, 20_000))
-        return next((size for size in _CELLS_M if ground_m2 / size**2 <= cells), _CELLS_M[-1])
-    least_m = max(10, np.ceil(np.sqrt(ground_m2 / _MOST_CELLS)))
-    if not least_m <= asked_m < np.inf:
-        raise InputError(
-            f"Cells of {asked_m:g} m cannot be used: a cell is at least 10 m, and a grid at most "
-            f"{_MOST_CELLS:,} cells. On this ground, use {least_m:,.0f} m or more."
-        )
-    return asked_m
-
-
-def _grid(
-    collisions: gpd.GeoDataFrame, ground: shapely.Geometry, cell_m: float
-) -> tuple[gpd.GeoDataFrame, np.ndarray, sparse.csr_array]:
-    """The cells on the ground or with a collision, each collision's cell, and the cells' neighbourhoods."""
-    occupied = np.floor(xy(collisions) / cell_m) @ [1, 1j]
-    cells = [occupied]
-    for region in shapely.get_parts(ground):
-        west, south, east, north = np.floor(np.array(region.bounds) / cell_m)
-        box = np.add.outer(np.arange(west, east + 1), 1j * np.arange(south, north + 1)).ravel()
-        cells.append(box[shapely.contains_xy(region, (box.real + 0.5) * cell_m, (box.imag + 0.5) * cell_m)])
-    keys = np.unique(np.concatenate(cells))
-
-    around = np.add.outer(keys, np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel())
-    other = np.searchsorted(keys, around).clip(max=len(keys) - 1)
-    one, side = np.nonzero(keys[other] == around)
-    x, y = keys.real * cell_m, keys.imag * cell_m
-    table = gpd.GeoDataFrame(
-        {"area": [f"E{east:.0f}N{north:.0f}" for east, north in zip(x, y, strict=True)]},
-        geometry=shapely.box(x, y, x + cell_m, y + cell_m),
-        crs=collisions.crs,
-    )
-    return table, np.searchsorted(keys, occupied), _adjacency(one, other[one, side], len(keys))
-
-
-def _areas(
-    collisions: gpd.GeoDataFrame, areas: gpd.GeoDataFrame
-) -> tuple[gpd.GeoDataFrame, np.ndarray, sparse.csr_array]:
-    """The areas in order of code, each collision's area or -1, and the areas' neighbourhoods."""
-    if "area" not in areas:
-        raise InputError("The areas need a column of codes named 'area'. read_areas makes one.")
-    table = areas.filter(["area", "name", areas.geometry.name]).sort_values("area", ignore_index=True)
-    home = np.full(len(collisions), -1)
-    area, point = collisions.sindex.query(table.geometry, predicate="intersects", sort=True)
-    home[point] = area
-    if "lsoa" in collisions and table["area"].is_unique:
-        # Boundaries follow main roads, so a generalised one puts many collisions on the wrong side.
-        recorded = pd.Index(table["area"]).get_indexer(collisions["lsoa"])
-        home = np.where(recorded >= 0, recorded, home)
-    if (home < 0).all():
-        raise InputError(f"None of the {len(home):,} collisions is in these areas. Use areas of the same place.")
-
-    near = np.flatnonzero(table.intersects(shapely.box(*collisions.total_bounds)) | table.index.isin(home))
-    shapes = table.geometry.iloc[near]
-    one, other = near[shapes.sindex.query(shapes, predicate="dwithin", distance=_SLIVER_M)]
-    return table, home, _adjacency(one, other, len(table))
-
-
-def _adjacency(one: np.ndarray, other: np.ndarray, areas: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(one), int), (one, other)), shape=(areas, areas))
-
-
-def _covered_sizes(shapes: np.ndarray, ground: shapely.Geometry, counts: np.ndarray) -> np.ndarray:
-    """The square metres of each area in which collisions were recorded: 0 for one beyond the data."""
-    shapely.prepare(ground)
-    whole = shapely.area(shapes)
-    sizes = np.where(shapely.intersects(ground, shapes), whole, 0)
-    on_edge = (sizes > 0) & ~shapely.contains(ground, shapes)
-    sizes[on_edge] = shapely.area(shapely.intersection(shapely.make_valid(shapes[on_edge]), ground))
-    return np.where((sizes == 0) & (counts > 0), whole, sizes)

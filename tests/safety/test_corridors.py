@@ -150,3 +150,11 @@ def test_on_camden_the_forecast_beats_plain_counts_on_later_years(shared):
     assert ours.error < 0.95 * plain.error
     assert ours.forecast == pytest.approx(ours.captured, rel=0.1)
     assert corridors.table.road[0] == "Euston Road"
+
+
+def test_a_road_with_more_years_on_record_is_not_taken_for_a_worse_one():
+    roads = roads_of(*((name, None, "A", [(x, 0), (x + 3_000, 0)]) for name, x in [("Old", 0), ("New", 9_000)]))
+    random = np.random.default_rng(0)
+    old, new = along(0, 900, random, 0, 3_000), along(0, 300, random, 9_000, 12_000)
+    table = rank_corridors(pd.concat([collisions_at(old, years=3), collisions_at(new)]), roads).table
+    assert table.groupby("road").expected_per_km_year.mean().tolist() == pytest.approx([100, 100], rel=0.1)

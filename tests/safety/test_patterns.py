@@ -12,7 +12,8 @@ SIDE_M = 4_000
 
 def frame(*points, year=2019):
     points = 400_000 + np.vstack(points)
-    return gpd.GeoDataFrame({"year": np.full(len(points), year)}, geometry=shapely.points(points), crs=27700)
+    dates = pd.Timestamp(year, 1, 1) + pd.to_timedelta(np.arange(len(points)) * 97 % 365, "D")
+    return gpd.GeoDataFrame({"date": dates}, geometry=shapely.points(points), crs=27700)
 
 
 def uniform(count, random):
@@ -105,15 +106,16 @@ def test_a_steady_hotspot_is_seldom_said_to_change():
     random, changes = np.random.default_rng(0), 0
     for _ in range(20):
         collisions = frame(uniform(600, random), random.normal(2_000, 100, (120, 2)))
-        collisions["year"] = random.choice([2017, 2018, 2019], len(collisions), p=[0.5, 0.3, 0.2])
+        collisions["date"] += pd.to_timedelta(365 * random.choice(3, len(collisions), p=[0.5, 0.3, 0.2]), "D")
         changes += find_patterns(collisions).table.trend.isin(["new", "intensifying", "fading"]).any()
     assert changes <= 2
 
 
-def test_years_that_cover_different_ground_have_no_trends():
+def test_a_place_with_more_years_on_record_is_neither_hot_nor_new():
     random = np.random.default_rng(0)
-    patterns = find_patterns(pd.concat([frame(uniform(500, random)), frame(uniform(500, random) / 2, year=2020)]))
+    patterns = find_patterns(pd.concat([frame(uniform(2_000, random)), frame(uniform(500, random) / 2, year=2020)]))
     assert patterns.table.trend.isna().all()
+    assert "hot" not in set(patterns.table.spot)
     assert "different ground" in patterns.notes[0]
 
 

@@ -42,7 +42,7 @@ def pattern_findings(patterns: Patterns) -> list[str]:
         findings = [f"None of the {among} is hotter or colder than chance allows."]
     else:
         share = f", with {hot.collisions.sum() / table.collisions.sum():.0%} of the collisions," if len(hot) else ""
-        findings = [f"Of {among}, Gi* marks {len(hot):,} as hot{share} and {len(cold) or 'none'} as cold."]
+        findings = [f"Of {among}, Gi* marks {len(hot):,} as hot{share} and {len(cold):,} as cold."]
     if patterns.periods and len(trends := table.trend.value_counts()):
         kinds = listed(f"{trends[trend]:,} {trend}" for trend in TRENDS if trend in trends)
         findings.append(
