@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -25,7 +26,7 @@ from hotspots.errors import InputError
 from hotspots.sources import limits
 from hotspots.sources.header import SAMPLE_ROWS, header_position
 from hotspots.sources.names import distinct_names
-from hotspots.sources.scan import Table, batch_of
+from hotspots.sources.scan import EVERY_ROW, ROW, Query, Table, in_parallel, passing, tested_columns
 from hotspots.sources.values import has_decimal_commas, with_decimal_points
 
 log = logging.getLogger(__name__)
@@ -43,27 +44,51 @@ class DelimitedTable(Table):
     opener: Opener
     packed_bytes: int
     encoding: str
+    line_end: str
     separator: str
     lines_above: int
     padded: bool
     decimal_commas: bool
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        row = self.lines_above + 1
-        for block in self._blocks():
-            cells = self._parse(block, columns)
-            texts = {name: self._standard(cells[name]) for name in columns}
-            batch = batch_of(texts, row, len(cells))
-            row += len(cells)
-            # A row that is blank in these columns may have something in the others, and must then be accounted for.
-            if _blank_rows(cells).any():
-                batch = batch.filter(~_blank_rows(self._parse(block, self.columns)))
-            yield batch
+        return (batch for batch, _ in self.matches(columns, EVERY_ROW))
+
+    def matches(self, columns: Sequence[str], query: Query) -> Iterator[tuple[pa.Table, int]]:
+        first_row = self.lines_above + 1
+        for batch, lines, rows in in_parallel(partial(self._search, columns, query), self._blocks()):
+            yield batch.set_column(len(columns), ROW, pc.add(batch[ROW], first_row)), rows
+            first_row += lines
+
+    def _search(self, columns: Sequence[str], query: Query, block: bytes) -> tuple[pa.Table, int, int]:
+        """The block's rows that pass, numbered from 0, and how many it has with and without the blank ones."""
+        if query == EVERY_ROW:
+            batch, lines = self._filled_rows(block, columns)
+            return batch, lines, len(batch)
+        keys, lines = self._filled_rows(block, tested_columns(query) or columns[:1])
+        passed = keys[ROW].to_numpy()[passing(keys, query)]
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+        if len(ends) == lines and block.endswith(b"\n"):
+            # Each row is one line, so only the lines that pass need be parsed in full.
+            offsets = pa.py_buffer(np.concatenate([[0], ends]))
+            chosen = pa.LargeBinaryArray.from_buffers(pa.large_binary(), lines, [None, offsets, pa.py_buffer(block)])
+            cells = self._parse(b"".join(chosen.take(passed).to_pylist()) or b"\n", columns).slice(0, len(passed))
+        else:
+            cells = self._parse(block, columns).take(passed)
+        return cells.append_column(ROW, [passed]), lines, len(keys)
+
+    def _filled_rows(self, block: bytes, columns: Sequence[str]) -> tuple[pa.Table, int]:
+        cells = self._parse(block, columns)
+        batch = cells.append_column(ROW, [np.arange(len(cells))])
+        # A row that is blank in these columns may have something in the others, and must then be accounted for.
+        if _blank_rows(cells).any():
+            batch = batch.filter(~_blank_rows(self._parse(block, self.columns)))
+        return batch, len(cells)
 
     def _blocks(self) -> Iterator[bytes]:
         """The text below the header, in pieces that end where a row does."""
         unpacked = 0
-        with _text(self.name, self.opener, self.encoding) as stream:
+        with _unpacking(self.name), self.opener() as raw:
+            stream = io.TextIOWrapper(raw, self.encoding, errors="replace", newline=self.line_end)
             for _ in range(self.lines_above):
                 stream.readline()
             while block := stream.read(_BLOCK_CHARACTERS):
@@ -95,7 +120,7 @@ class DelimitedTable(Table):
         try:
             cells = pyarrow.csv.read_csv(
                 pa.BufferReader(block),
-                pyarrow.csv.ReadOptions(column_names=self.columns, block_size=2 * limits.LINE_CHARACTERS),
+                pyarrow.csv.ReadOptions(column_names=self.columns, block_size=len(block) + 1, use_threads=False),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
                     newlines_in_values=b'"' in block,
@@ -113,7 +138,7 @@ class DelimitedTable(Table):
         except pa.ArrowInvalid as error:
             raise InputError(f"{self.name} has a row that never ends. Look for an unclosed quote.") from error
         self._check_ragged([row for row in ragged if row.text.strip(self.separator + ' \t"\x1a')])
-        return cells
+        return pa.table([self._standard(column) for column in cells.columns], names=columns)
 
     def _check_ragged(self, rows: list[pyarrow.csv.InvalidRow]) -> None:
         broken = [row for row in rows if row.actual_columns > 1 or not re.match(r"\W|\w+:? \w", row.text)]
@@ -164,6 +189,7 @@ def open_delimited(
         opener,
         packed_bytes,
         encoding="utf_8_sig" if guess.encoding == "utf_8" else guess.encoding,
+        line_end="\n" if all(line.endswith("\n") for line in lines[:-1]) else "",
         separator=separator,
         lines_above=0 if names else ends[at],
         padded=lines[ends[at] - 1].count(separator + " ") >= max(width - 1, 1),
@@ -206,9 +232,3 @@ def _unpacking(name: str) -> Iterator[None]:
         yield
     except (EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
         raise InputError(f"{name} is damaged or cut off ({error}). Fetch or export it again.") from error
-
-
-@contextmanager
-def _text(name: str, opener: Opener, encoding: str) -> Iterator[IO[str]]:
-    with _unpacking(name), opener() as stream:
-        yield io.TextIOWrapper(stream, encoding, errors="replace", newline="")

@@ -4,11 +4,15 @@ Every format yields its cells as text. A query tests each distinct value of a co
 test serves a stream of CSV, the row groups of a Parquet file and the WHERE clause of SQLite.
 """
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +20,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hotspots.sources import limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_THREADS = 4
+_MOST_REMEMBERED = 2_000
 
 ROW = "\0row"
 """The column of a batch that holds each row's number, as a spreadsheet would show it."""
@@ -27,6 +36,16 @@ class Test:
 
     column: str
     accepts: Callable[[pd.Series], pd.Series]
+    _remembered: dict[str | None, bool] = field(default_factory=dict)
+
+    def verdicts(self, distinct: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        """Which of these values pass. Each batch of a long file brings much the same few, so they are remembered."""
+        if len(distinct) > _MOST_REMEMBERED:
+            return self.accepts(pd.Series(distinct, dtype="str")).to_numpy(bool)
+        values = distinct.to_pylist()
+        if new := [value for value in values if value not in self._remembered]:
+            self._remembered.update(zip(new, self.accepts(pd.Series(new, dtype="str")).tolist(), strict=True))
+        return np.array([self._remembered[value] for value in values], bool)
 
 
 @dataclass(frozen=True)
@@ -108,11 +127,23 @@ def tested_columns(query: Query) -> list[str]:
     return list(dict.fromkeys(test.column for tests in query for test in tests))
 
 
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on a few threads, which Arrow runs at once. It reads only a little ahead, so memory stays bounded."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
 def passing(batch: pa.Table, query: Query) -> np.ndarray:
     """The positions of the rows that pass."""
     passed = np.zeros(len(batch), bool)
     for tests in query:
-        left = np.flatnonzero(~passed)
+        left = np.arange(len(batch))
         for test in tests:
             if len(left):
                 cells = batch[test.column] if len(left) == len(batch) else batch[test.column].take(left)
@@ -123,7 +154,6 @@ def passing(batch: pa.Table, query: Query) -> np.ndarray:
 
 def _marks(test: Test | OneOf, cells: pa.ChunkedArray) -> np.ndarray:
     if isinstance(test, OneOf):
-        return pc.is_in(pc.utf8_trim_whitespace(cells.cast(pa.string())), test.values).to_numpy()
-    encoded = cells.dictionary_encode().combine_chunks()
-    distinct = pd.Series(pa.chunked_array([encoded.dictionary, [None]], pa.string()), dtype="str")
-    return test.accepts(distinct).to_numpy(bool)[encoded.indices.fill_null(-1).to_numpy()]
+        return pc.is_in(pc.utf8_trim_whitespace(cells), test.values).to_numpy()
+    encoded = cells.combine_chunks().dictionary_encode(null_encoding="encode")
+    return test.verdicts(encoded.dictionary)[encoded.indices.to_numpy()]

@@ -21,11 +21,11 @@ from hotspots.errors import InputError
 from hotspots.sources import publishers
 from hotspots.sources.dates import parse_years
 from hotspots.sources.layouts import AUTHORITIES, Layout
+from hotspots.sources.parquet import GROUP_ROWS, write_indexed
 from hotspots.sources.scan import ROW
 from hotspots.sources.store import FORMAT, MANIFEST, Store, open_store, store_folder
 from hotspots.sources.values import by_value, parse_numbers
 
-_GROUP_ROWS = 4_096
 # Revisions change a year by a handful of rows. One that has lost this share was cut off or filtered.
 _MOST_LOST = 0.02
 
@@ -60,7 +60,7 @@ class Delivery:
 
     def add_frame(self, name: str, frame: pd.DataFrame, source: str) -> None:
         """Boundaries, the lookup, cars or population."""
-        frame.to_parquet(self.scratch / f"{name}.parquet", row_group_size=_GROUP_ROWS)
+        frame.to_parquet(self.scratch / f"{name}.parquet", row_group_size=GROUP_ROWS)
         self._note(
             name, len(frame), source, publishers.BOUNDARY_CREDIT if "geometry" in frame else publishers.ONS_CREDIT
         )
@@ -113,7 +113,7 @@ class Delivery:
         cells = pa.concat_tables(parts, promote_options="default")
         keys = [key for key in (*AUTHORITIES, "collision_index") if key in cells.column_names]
         cells = cells.sort_by([(key, "ascending") for key in keys])
-        pq.write_table(cells, self.scratch / f"{name}.parquet", row_group_size=_GROUP_ROWS, compression="zstd")
+        write_indexed(cells, self.scratch / f"{name}.parquet", indexed=keys[:-1])
         self._note(name, len(cells), source, publishers.DFT_CREDIT)
 
     def _note(self, name: str, rows: int, source: str, credit: str) -> None:
