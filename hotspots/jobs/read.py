@@ -20,6 +20,7 @@ from hotspots.sources.lsoas import load_lookup
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import open_store
 from hotspots.sources.stored_areas import selected_codes, stored_areas
+from hotspots.sources.values import among
 from hotspots.words import counted, listed
 
 log = logging.getLogger(__name__)
@@ -67,13 +68,11 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         if areas is not None:
             areas, notes = _with_exposure(areas, reading)
             credits += store.credits("lsoa", "cars", "population")
-    if areas is None and reading.exposure:
-        raise InputError("--exposure needs areas to join it to. Pass --areas FILE.")
     if areas is not None:
         areas = areas.to_crs(records.collisions.crs)
         if reading.selection.has_place:
             selected = selected_codes(areas, reading.selection, records.collisions, load_lookup(reading.lookup))
-    shown = areas[areas["area"].isin(selected)] if areas is not None and selected else areas
+    shown = areas[among(areas["area"], selected)] if areas is not None and selected else areas
     account = records.account
     part = Part(
         summary=[_headline(records)],
@@ -97,6 +96,8 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
 
 def load_areas(reading: Reading) -> tuple[gpd.GeoDataFrame | None, list[str]]:
     """The areas of --areas with their --exposure, and notes on the join."""
+    if reading.exposure and reading.sources and reading.areas is None:
+        raise InputError("--exposure needs areas to join it to. Pass --areas FILE.")
     return (None, []) if reading.areas is None else _with_exposure(read_areas(reading.areas), reading)
 
 

@@ -1,5 +1,6 @@
 """Areas: their boundaries, and which one each point is in."""
 
+import logging
 from pathlib import Path
 
 import geopandas as gpd
@@ -11,9 +12,11 @@ from hotspots.errors import InputError
 from hotspots.geometry import in_metres
 from hotspots.sources.names import find_column, plain
 from hotspots.sources.selection import LSOA_CODE
-from hotspots.sources.values import as_text, refuse_cells, require_numbers
+from hotspots.sources.values import among, as_text, refuse_cells, require_numbers
 from hotspots.sources.vectors import read_vector
-from hotspots.words import listed
+from hotspots.words import counted, listed
+
+log = logging.getLogger(__name__)
 
 AMOUNTS = {
     "cars": ("cars", "cars or vans", "number of cars", "licensed cars"),
@@ -55,12 +58,14 @@ def clean_areas(layer: gpd.GeoDataFrame, *, source: str = "The areas", code: str
     broken = ~shapely.is_valid(shapes)
     shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
     refuse_cells(values["area"][~(shapely.area(shapes) > 0)], "an area with a polygon", source=source)
+    if broken.any():
+        first = values["area"][broken].iloc[0]
+        log.warning("%s: repaired %s (first: %s).", source, counted(broken.sum(), "broken outline"), first)
     others = layer.drop(columns=[column, layer.geometry.name])
     values |= {name: others[name] for name in others if plain(name) not in {*values, *AMOUNTS, "geometry"}}
     areas = gpd.GeoDataFrame(values, geometry=shapes, crs=layer.crs)
     if areas["area"].duplicated().any():
-        # A file of single parts repeats the whole area's figures on each of them.
-        areas = areas.dissolve("area", as_index=False, aggfunc=_whole)[areas.columns]
+        areas = _joined_pieces(areas, source)
     return areas.sort_values("area", ignore_index=True)
 
 
@@ -106,7 +111,8 @@ def locate(points: gpd.GeoSeries, areas: gpd.GeoDataFrame) -> pd.Series:
 
 def check_areas(areas: gpd.GeoDataFrame, collisions: gpd.GeoDataFrame) -> None:
     """Refuse areas that are somewhere else, or whose codes disagree with the collisions'."""
-    west, south, east, north = areas.geometry.envelope.to_crs(collisions.crs).total_bounds
+    areas = in_metres(areas, like=collisions)
+    west, south, east, north = areas.total_bounds
     near = collisions[collisions.easting.between(west, east) & collisions.northing.between(south, north)]
     sample = near.iloc[:: max(len(near) // _SAMPLE, 1)]
     found = locate(sample.geometry, areas).dropna()
@@ -119,7 +125,7 @@ def check_areas(areas: gpd.GeoDataFrame, collisions: gpd.GeoDataFrame) -> None:
         )
     if "lsoa" in sample and are_lsoas(areas):
         recorded = sample["lsoa"][found.index].dropna()
-        if len(recorded) >= 20 and recorded.isin(areas["area"]).mean() < 0.25:
+        if len(recorded) >= 20 and among(recorded, areas["area"]).mean() < 0.25:
             raise InputError(
                 f"The areas' codes ({example}...) do not match the LSOAs recorded for the collisions inside them "
                 f"({recorded.iloc[0]}...). Pass --areas with the right codes for this place."
@@ -130,5 +136,17 @@ def _is_measure(values: pd.Series) -> bool:
     return pd.api.types.is_float_dtype(values) and bool((values.dropna() % 1 != 0).any())
 
 
-def _whole(parts: pd.Series) -> object:
-    return parts.sum() if pd.api.types.is_float_dtype(parts) and parts.nunique() > 1 else parts.iloc[0]
+def _joined_pieces(areas: gpd.GeoDataFrame, source: str) -> gpd.GeoDataFrame:
+    """A file of single parts gives an island a row of its own, repeating the whole area's figures."""
+    repeated = areas["area"].duplicated(keep=False)
+    pieces = areas[repeated]
+    wholes = pieces.dissolve("area")
+    overlap = pieces.geometry.area.groupby(pieces["area"]).sum() > 1.01 * wholes.geometry.area
+    differ = pieces.filter(["area", *AMOUNTS]).drop_duplicates()["area"].value_counts() > 1
+    if len(clashes := wholes.index[(overlap | differ).reindex(wholes.index)]):
+        raise InputError(
+            f"{source}: {counted(len(clashes), 'area code is', 'area codes are')} repeated on shapes that overlap or "
+            f"have different figures (first: {clashes[0]}). Give each area one row, or a code of its own."
+        )
+    log.warning("%s: joined the pieces of %s (first: %s).", source, counted(len(wholes), "area"), wholes.index[0])
+    return pd.concat([areas[~repeated], wholes.reset_index()])

@@ -22,7 +22,7 @@ from hotspots.sources.merging import merge_rows, number_collisions
 from hotspots.sources.positions import crs_of, place, points_of, stray_faults
 from hotspots.sources.scan import EVERY_ROW, Query
 from hotspots.sources.selection import Selection
-from hotspots.sources.values import by_value
+from hotspots.sources.values import among, by_value
 from hotspots.words import counted, listed
 
 # Far enough round a set of LSOAs to see which codes their neighbours carry.
@@ -85,7 +85,7 @@ def fetch(
 def selected_shapes(selection: Selection, geography: Geography, crs: CRS) -> gpd.GeoSeries | None:
     """The outline of the selected place, where one is known."""
     if selection.codes and geography.boundaries is not None:
-        shapes = geography.boundaries[geography.boundaries["area"].isin(selection.codes)]
+        shapes = geography.boundaries[among(geography.boundaries["area"], selection.codes)]
         return shapes.geometry.to_crs(crs) if len(shapes) else None
     return None if selection.outline is None else selection.outline.geometry.to_crs(crs)
 
@@ -120,9 +120,9 @@ def _place_query(layout: Layout, selection: Selection, geography: Geography) -> 
         codes, drawn = set(selection.codes), geography.boundaries
         if geography.lookup is not None:
             pairs = counterparts(geography.lookup)
-            codes |= set(pairs["code"][pairs["partner"].isin(codes)])
-        query = queries.with_lsoa(layout, lambda values: values.isin(codes))
-        if drawn is not None and (chosen := drawn["area"].isin(selection.codes)).any():
+            codes |= set(pairs["code"][among(pairs["partner"], codes)])
+        query = queries.with_lsoa(layout, lambda values: among(values, codes))
+        if drawn is not None and (chosen := among(drawn["area"], selection.codes)).any():
             return [*query, *queries.around(layout, drawn.geometry[chosen])]
         if not query:
             raise InputError(f"{name} does not record the LSOA. Pass --areas FILE with the selected LSOAs' boundaries.")
@@ -186,7 +186,7 @@ def _marked(fetched: Fetched, selection: Selection, geography: Geography) -> Fet
         )
         # In a file with no LSOAs, a row with no position may be anywhere, and so must be accounted for.
         unknowable = ~placed & ~rows["table"].isin(rows["table"][recorded.notna()])
-        wanted = rows["lsoa"].isin(selection.codes) | others | unknowable
+        wanted = among(rows["lsoa"], selection.codes) | others | unknowable
         if (others & here).any():
             notes.append(
                 f"{counted(int((others & here).sum()), 'collision')} in those LSOAs, recorded under codes from the "

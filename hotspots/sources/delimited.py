@@ -136,7 +136,9 @@ class DelimitedTable(Table):
                 ),
             )
         except pa.ArrowInvalid as error:
-            raise InputError(f"{self.name} has a row that never ends. Look for an unclosed quote.") from error
+            raise InputError(f"{self.name} cannot be read as CSV ({error}). Export it again.") from error
+        if b'"' in block and block.count(b'"') % 2 and len(cells) + len(ragged) < block.rstrip().count(b"\n") + 1:
+            raise InputError(f"{self.name} has a quote that is never closed, which hides the rows after it. Remove it.")
         self._check_ragged([row for row in ragged if row.text.strip(self.separator + ' \t"\x1a')])
         return pa.table([self._standard(column) for column in cells.columns], names=columns)
 

@@ -12,7 +12,7 @@ from hotspots.errors import InputError
 from hotspots.sources.areas import AMOUNTS, amounts_in, area_code_column
 from hotspots.sources.lsoas import LOOKUP_REMEDY, counterparts, load_lookup
 from hotspots.sources.tables import match_columns, read_table
-from hotspots.sources.values import as_text, refuse_cells, require_numbers
+from hotspots.sources.values import among, as_text, refuse_cells, require_numbers
 from hotspots.words import counted, listed
 
 _HOUSEHOLDS_WITH_CARS = re.compile(r"\b([1-4]) (?:or more )?cars? or vans?", re.IGNORECASE)
@@ -71,7 +71,7 @@ def join_exposure(
     found = amounts.reindex(codes)
     if lookup is not None and (unmatched := found.isna().all(axis=1)).any():
         # An area that was split shares its figures equally: LSOAs are drawn to hold like numbers of households.
-        pairs = counterparts(lookup).loc[lambda pairs: pairs["code"].isin(amounts.index)]
+        pairs = counterparts(lookup).loc[lambda pairs: among(pairs["code"], amounts.index)]
         shares = amounts.loc[pairs["code"]].div(pairs.groupby("code")["partner"].transform("size").to_numpy(), axis=0)
         found = found.fillna(shares.groupby(pairs["partner"].to_numpy()).sum(min_count=1))
         if carried := int((unmatched & found.notna().any(axis=1)).sum()):

@@ -171,7 +171,10 @@ def _sheets(name: str, path: Path, content: IO[bytes]) -> list[Table]:
     content.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(content)
-        sheets = {sheet: book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names}
+        sheets = {
+            sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+            for sheet in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from error
     return [_sheet(f"{name}/{sheet}", path, rows) for sheet, rows in sheets.items() if rows]

@@ -12,7 +12,7 @@ from hotspots.sources.layouts import IDENTIFIERS, Layout
 from hotspots.sources.people import is_car, people_facts
 from hotspots.sources.queries import in_years
 from hotspots.sources.scan import EVERY_ROW, OneOf, Query
-from hotspots.sources.values import as_text
+from hotspots.sources.values import among, as_text
 
 
 def join_people(
@@ -24,7 +24,7 @@ def join_people(
     """
     names = rows["collision_index"]
     reused = names[~numbers.duplicated()].dropna().loc[lambda each: each.duplicated()]
-    names = names.mask(names.isin(reused)) if len(reused) else names
+    names = names.mask(among(names, reused)) if len(reused) else names
     cells, total = layout.select(_naming(layout, pd.concat([names, pd.Series(written, dtype="str")])), _wanted(layout))
     theirs = identifiers(cells, layout)
     codes, distinct = pd.factorize(pd.concat([names, theirs]))

@@ -12,7 +12,7 @@ from hotspots.sources.areas import locate
 from hotspots.sources.names import match_columns, plain
 from hotspots.sources.store import open_store
 from hotspots.sources.tables import read_table
-from hotspots.sources.values import as_text
+from hotspots.sources.values import among, as_text
 from hotspots.words import counted, listed, spans
 
 LOOKUP_COLUMNS = {
@@ -52,7 +52,7 @@ def counterparts(lookup: pd.DataFrame) -> pd.DataFrame:
     old, new = lookup["lsoa11"], lookup["lsoa21"]
     changed = lookup[old != new]
     pairs = [
-        pd.DataFrame({"code": changed[code], "partner": changed[partner]})[~changed[code].isin(lookup[partner])]
+        pd.DataFrame({"code": changed[code], "partner": changed[partner]})[~among(changed[code], lookup[partner])]
         for code, partner in (("lsoa11", "lsoa21"), ("lsoa21", "lsoa11"))
     ]
     return pd.concat(pairs, ignore_index=True)
@@ -71,12 +71,12 @@ def under_other_codes(
     `rows` has the `lsoa` and `year` of the collisions in and around those LSOAs, and of all with a new code.
     """
     drawn = set() if boundaries is None else set(boundaries["area"])
-    outside = ~rows["lsoa"].isin(codes)
+    outside = ~among(rows["lsoa"], codes)
     if lookup is not None:
-        pairs = counterparts(lookup).assign(chosen=lambda pairs: pairs["partner"].isin(codes))
+        pairs = counterparts(lookup).assign(chosen=lambda pairs: among(pairs["partner"], codes))
         share = rows["lsoa"].map(pairs.groupby("code")["chosen"].mean())
         certain, possible = outside & (share == 1), outside & (share > 0) & (share < 1)
-        doubtful = set(pairs["partner"][pairs["chosen"] & pairs["code"].isin(rows["lsoa"][possible])])
+        doubtful = set(pairs["partner"][pairs["chosen"] & among(pairs["code"], rows["lsoa"][possible])])
     else:
         certain = pd.Series(False, index=rows.index)
         possible, doubtful = _doubts(rows, codes, drawn)
@@ -85,7 +85,7 @@ def under_other_codes(
         return certain
     if boundaries is None or doubtful - drawn:
         raise _cannot_tell(sorted(doubtful - drawn), rows["year"][possible], has_lookup=lookup is not None)
-    inside = locate(points[possible], boundaries[boundaries["area"].isin(doubtful)]).notna()
+    inside = locate(points[possible], boundaries[among(boundaries["area"], doubtful)]).notna()
     return certain | inside.reindex(rows.index, fill_value=False)
 
 

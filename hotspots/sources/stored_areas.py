@@ -11,7 +11,7 @@ from hotspots.sources.exposure import join_exposure
 from hotspots.sources.lsoas import counterparts, is_new
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import Store
-from hotspots.sources.values import by_value
+from hotspots.sources.values import among, by_value
 
 
 def selected_codes(
@@ -42,7 +42,7 @@ def stored_areas(
     if areas is None:
         return None
     if selection.has_place:
-        chosen = areas["area"].isin(selected_codes(areas, selection, collisions, lookup) or ())
+        chosen = among(areas["area"], selected_codes(areas, selection, collisions, lookup) or ())
         if not chosen.any():
             return None
         if margin_m:
@@ -55,10 +55,10 @@ def stored_areas(
 
 
 def _in_lsoas(areas: gpd.GeoDataFrame, selection: Selection, lookup: pd.DataFrame | None) -> pd.Series | bool:
-    named = areas["area"].isin(selection.codes)
+    named = among(areas["area"], selection.codes)
     if lookup is not None:
         pairs = counterparts(lookup)
-        return named | areas["area"].isin(pairs["code"][pairs["partner"].isin(selection.codes)])
+        return named | among(areas["area"], pairs["code"][among(pairs["partner"], selection.codes)])
     redrawn = is_new(areas["area"]).any() != is_new(pd.Series(list(selection.codes))).any()
     return False if redrawn and named.sum() < len(selection.codes) else named
 

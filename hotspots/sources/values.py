@@ -1,7 +1,7 @@
 """Cells as people write them, turned into text and numbers."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,12 @@ def by_value(values: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd
     """Convert each distinct value once: a column of dates or codes has few."""
     positions, distinct = pd.factorize(values, use_na_sentinel=False)
     return convert(pd.Series(distinct)).take(positions).set_axis(values.index)
+
+
+def among(text: pd.Series, values: Iterable[str]) -> pd.Series:
+    """`text.isin(values)`, which pandas makes slow for thousands of values."""
+    wanted = pa.array(values.dropna() if isinstance(values, pd.Series | pd.Index) else list(values), pa.large_string())
+    return pd.Series(np.asarray(pc.is_in(pa.array(text, pa.large_string()), wanted)), index=text.index)
 
 
 def is_blank(values: pd.Series) -> pd.Series:
