@@ -7,7 +7,6 @@ from scipy import special
 
 from hotspots.coverage import Coverage, coverage_by_place
 from hotspots.geometry import xy
-from hotspots.safety.circles import SOFTNESS
 from hotspots.safety.forecast import FEWEST_COLLISIONS, foretell, with_drift
 from hotspots.safety.nearby import tree_of
 from hotspots.safety.shrinkage import Rates
@@ -16,6 +15,8 @@ from hotspots.safety.trend import trend_factor
 # The nearest collisions that make a scheme's region: enough for a steady trend, few enough to be its own town's.
 _REGION = 10_000
 _SITE_M = 50.0
+# In radii. A scheme's edge is sharper than a ranked site's, which was placed to just take in its collisions.
+_SOFTNESS = 0.1
 
 
 def without_works(
@@ -46,7 +47,7 @@ def without_works(
         for _, region in regions.values():
             fitted[region] = before[region]
         repeats = _repeats(collisions, fitted, place, coverages, start, radius_m)
-        held = special.expit(-outside_m / (SOFTNESS * min(radius_m, _SITE_M)))
+        held = special.expit(-outside_m / (_SOFTNESS * min(radius_m, _SITE_M)))
         # Sites picked for bad luck leave the rest with good luck, which would otherwise look like a rising trend.
         luck = np.where(np.isin(owner, group.index) & before, inside - held * repeats.mean, 0)
 
