@@ -1,9 +1,10 @@
 """The site forecast on six regions' later years, and its speed.
 
-    python benchmarks/sites.py [scores] [settings] [speed] [million]
+    python benchmarks/sites.py [scores] [settings] [roads] [speed] [million]
 
 scores    capture, error and level by the scorer, and how often later counts fall in the 90% predictive interval
 settings  the constants chosen again with each fold left out, and scored on that fold
+roads     Camden and Leeds, with a road layer and traffic counts added to the regression
 speed     Great Britain's top 1,000, against pandas and the count rule
 million   time and memory on a million synthetic collisions
 """
@@ -19,19 +20,24 @@ import numpy as np
 import pandas as pd
 from timing import DATA, SCRATCH, SHARED, compare, generated_collisions, hotspots, measure, python
 
-from hotspots.safety import circles, forecast
+from hotspots.geometry import xy
+from hotspots.safety import circles, forecast, ranking
 from hotspots.safety.backtest import share_inside
 from hotspots.safety.ranking import choose_sites, outlook_of
+from hotspots.safety.roads import lines_near, road_lines, snap
 from hotspots.sources.collisions import read_collisions
+from hotspots.sources.roads import read_roads
+from hotspots.sources.traffic import read_traffic
 
 sys.path.append(str(SHARED / "tools"))
 import score_sites
 
 FOLDS = sorted((DATA / "folds").iterdir())
 SETTINGS = {
-    (circles, "SOFTNESS"): (0.15, 0.2, 0.25),
-    (circles, "SEPARATION"): (1.0, 1.4),
+    (circles, "SOFTNESS"): (0.15, 0.2),
+    (circles, "SEPARATION"): (1.4, 1.7),
     (forecast, "HALF_LIFE_YEARS"): (3.0, 6.0, 12.0),
+    (ranking, "MOST_REPEATS"): (0.8, 0.9, 1.0),
 }
 DRIFTS = (0.0, 0.1, 0.15, 0.2, 0.3)
 BASELINE = """
@@ -107,6 +113,39 @@ def left_out(tried, merit):
     return pd.DataFrame([tried[name].loc[fold] for fold, name in chosen.items()]).assign(chosen=pd.Series(chosen))
 
 
+def roads():
+    layer = read_roads(DATA / "roads/camden_roads_osm.geojson")
+    camden, leeds = (read_traffic(DATA / f"roads/dft_aadf_local_authority_id_{code}.csv") for code in (145, 63))
+
+    def streets(collisions):
+        lines = road_lines(layer, like=collisions)
+        road_class = lines["road_class"].reindex(snap(collisions, lines)["link"])
+        point, link, _ = lines_near(collisions.geometry.to_numpy(), lines, 25)
+        meeting = lines["name"].iloc[link].groupby(point).nunique().reindex(range(len(collisions)), fill_value=0)
+        return [pd.get_dummies(road_class).to_numpy(float), np.minimum(meeting, 3)]
+
+    def flows(collisions, traffic):
+        flow = traffic[traffic["year"] <= collisions["year"].max()].drop_duplicates("count_point", keep="last")
+        nearest = circles.nearest_site(xy(flow), xy(collisions), 300)
+        return [nearest >= 0, np.where(nearest >= 0, np.log((flow["vehicles_a_day"].to_numpy() + 1) / 1e4)[nearest], 0)]
+
+    trials = {
+        ("camden", "neither"): lambda rows: [],
+        ("camden", "roads"): streets,
+        ("camden", "traffic"): lambda rows: flows(rows, camden),
+        ("camden", "both"): lambda rows: streets(rows) + flows(rows, camden),
+        ("leeds", "neither"): lambda rows: [],
+        ("leeds", "traffic"): lambda rows: flows(rows, leeds),
+    }
+    plain, results = forecast.road_layout, {}
+    for (fold, added), more in trials.items():
+        with mock.patch.object(
+            forecast, "road_layout", lambda rows, more=more: np.column_stack([plain(rows), *more(rows)])
+        ):
+            results[fold, added] = fold_scores(DATA / "folds" / fold)
+    print(pd.DataFrame(results).T[["capture", "error", "level"]].round(3))
+
+
 def speed():
     source = DATA / "folds/great-britain/before.csv.gz"
     ours = hotspots("sites", source, "--top", 1000, "--out", SCRATCH / "sites")
@@ -121,4 +160,4 @@ def million():
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ("scores", "speed"):
-        {"scores": scores, "settings": settings, "speed": speed, "million": million}[part]()
+        {"scores": scores, "settings": settings, "roads": roads, "speed": speed, "million": million}[part]()

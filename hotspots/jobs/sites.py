@@ -97,7 +97,7 @@ def sites_part(
     screening = replace(screening, sites=sites)
     rule = compare_with_rule(screening, options.rule) if options.rule is not None else None
 
-    tables = {"sites": sites, "site_factors": factors, "site_collisions": _members(screening)}
+    tables = {"sites": sites, "site_factors": factors}
     summary = site_findings(screening) + [
         f"{site['rank']:>4}. {site['name']}: {counted(site['collisions'], 'collision')}, "
         f"{site[f'expected_{screening.per}']:.1f} {screening.unit} to come "
@@ -123,6 +123,7 @@ def sites_part(
         summary,
         [section],
         tables,
+        streams={"site_collisions": [_members(screening)]},
         documents={"assumptions.toml": assumptions.to_toml()},
         choices={"sites": choices},
         inputs=[path for path in (options.costs, options.treatments) if path],

@@ -130,7 +130,7 @@ def _split_year(coverage: Coverage, year: pd.Series, until: int | None) -> int:
 def _lists(outlook: Outlook, top: int, methods: list[str], seed: int) -> dict[str, np.ndarray]:
     lists = {
         FORECAST: choose_sites(outlook, top, seed=seed)[0],
-        COUNT_RULE: count_rule(xy(outlook.collisions), radius_m=outlook.radius_m, top=top)[0],
+        COUNT_RULE: count_rule(outlook.points, radius_m=outlook.radius_m, top=top)[0],
     }
     if methods and outlook.fitted:
         from hotspots.clustering.options import METHODS
@@ -155,7 +155,7 @@ def _curve(method: str, centres: np.ndarray, future: np.ndarray, radius_m: float
 def _scores(lists: dict[str, np.ndarray], hits: dict[str, np.ndarray]) -> pd.DataFrame:
     caught = pd.DataFrame(hits) >= 0
     captured = caught.sum()
-    behind = captured[FORECAST] - captured
+    behind = (captured[FORECAST] - captured.drop(FORECAST)).astype("Int64").reindex(captured.index)
     # Collisions that both lists catch cancel, so only those that one list catches add doubt.
     doubt = _Z * np.sqrt(caught.ne(caught[FORECAST], axis="index").sum())
     table = {
@@ -163,8 +163,8 @@ def _scores(lists: dict[str, np.ndarray], hits: dict[str, np.ndarray]) -> pd.Dat
         "captured": captured,
         "against_count_rule": (captured / (captured[COUNT_RULE] or np.nan)).round(3),
         "behind": behind,
-        "behind_low": (behind - doubt).round(1),
-        "behind_high": (behind + doubt).round(1),
+        "behind_low": (behind - doubt).round(1).astype(float),
+        "behind_high": (behind + doubt).round(1).astype(float),
     }
     return pd.DataFrame(table).rename_axis("method").reset_index()
 
@@ -173,7 +173,7 @@ def _outcomes(
     outlook: Outlook, centres: np.ndarray, hits: np.ndarray, later_years: np.ndarray
 ) -> tuple[gpd.GeoDataFrame, float]:
     rates, scored = outlook.at(centres), later_years > 0
-    site_of = nearest_site(centres, xy(outlook.collisions), outlook.radius_m)
+    site_of = nearest_site(centres, outlook.points, outlook.radius_m)
     observed = total_by_site(hits, len(centres))
     table = pd.DataFrame(centres, columns=["easting", "northing"]).assign(
         collisions=total_by_site(site_of, len(centres)),

@@ -11,7 +11,7 @@ from hotspots.safety.nearby import grid_cells, pairs_within, tree_of
 SOFTNESS = 0.2
 _REACH = 1.9
 # In radii. Closer circles would be two names for one junction.
-SEPARATION = 1.4
+SEPARATION = 1.7
 _STEPS_A_RADIUS = 5
 _MOST_REFINED = 4_000
 

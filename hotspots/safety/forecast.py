@@ -24,10 +24,9 @@ DRIFT = 0.15
 
 # In radii: the site, the street, the neighbourhood and the district.
 REACHES = (1, 2, 5, 20)
-_ALONG_ROAD = 14
 _PARTS = 5
 _PENALTY = 5.0
-_TRAINING_ROWS = 150_000
+_TRAINING_ROWS = 100_000
 
 
 def in_fixed_order(collisions: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -41,25 +40,33 @@ def in_fixed_order(collisions: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def road_layout(collisions: pd.DataFrame) -> np.ndarray:
-    """A column of ones and zeros for each kind of road and junction that the collisions record."""
+    """A true-or-false column for each kind of road and junction that the collisions record."""
     kinds = [collisions[name] == label for name in LAYOUT if name in collisions for label in LABELS[name]]
     if "speed_limit" in collisions:
         kinds += [collisions["speed_limit"] > mph for mph in (25, 35, 55)]
-    columns = [kind.to_numpy(float, na_value=0) for kind in kinds if kind.any()]
-    return np.column_stack([np.empty((len(collisions), 0)), *columns])
+    columns = [kind.to_numpy(bool, na_value=False) for kind in kinds if kind.any()]
+    return np.column_stack([np.empty((len(collisions), 0), bool), *columns])
 
 
-def foretell(collisions: gpd.GeoDataFrame, place: np.ndarray, coverages: list[Coverage], *, radius_m: float) -> Rates:
+def foretell(
+    collisions: gpd.GeoDataFrame,
+    place: np.ndarray,
+    coverages: list[Coverage],
+    *,
+    radius_m: float,
+    most_repeats: float = 1.0,
+) -> Rates:
     """For each collision, the yearly rate that it stands for in the year after the records end.
 
     The collisions are `in_fixed_order`, and `place` is each one's position in `coverages`. With no dates, the
-    rate is for a period as long as the records.
+    rate is for a period as long as the records. No collision foretells more than `most_repeats` in that time.
     """
+    every_date = dates_of(collisions)
     age, per_year = np.zeros(len(collisions)), np.ones(len(collisions))
     for position, coverage in enumerate(coverages):
         if coverage.years:
             here = place == position
-            dates = dates_of(collisions)[here]
+            dates = every_date[here]
             ago = pd.Series(years_ago(pd.PeriodIndex(dates, freq="M"), coverage))
             # Undated rows take the ages of others, so that they spread over the parts as the rest do.
             age[here] = ago.ffill().bfill().fillna(0).clip(lower=0)
@@ -71,7 +78,7 @@ def foretell(collisions: gpd.GeoDataFrame, place: np.ndarray, coverages: list[Co
     oldest_first = pd.Series(weight).sort_values(kind="stable")
     elapsed = oldest_first.groupby(place[oldest_first.index]).cumsum().sort_index() / in_place.transform("sum")
     part = np.minimum(elapsed.to_numpy() * _PARTS, _PARTS - 1).astype(int)
-    repeats, credibility = _repeats(collisions, weight, part, np.log(per_year), radius_m)
+    repeats, credibility = _repeats(collisions, weight, part, np.log(per_year), radius_m, most_repeats)
     return Rates(weight * repeats, weight * repeats * credibility).times(per_year)
 
 
@@ -81,7 +88,12 @@ def with_drift(rates: Rates) -> Rates:
 
 
 def _repeats(
-    collisions: gpd.GeoDataFrame, weight: np.ndarray, part: np.ndarray, log_per_year: np.ndarray, radius_m: float
+    collisions: gpd.GeoDataFrame,
+    weight: np.ndarray,
+    part: np.ndarray,
+    log_per_year: np.ndarray,
+    radius_m: float,
+    most: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Collisions to come for each one seen, in a like period, and how much one more seen would add at its site.
 
@@ -91,15 +103,11 @@ def _repeats(
     # A column for each part left out, and a last with everything.
     seen = weight[:, None] * (part[:, None] != np.arange(_PARTS + 1))
     near = [sum_near(points, seen, reach * radius_m) for reach in REACHES]
-    if "road_class" in collisions:
-        road = collisions.groupby(collisions.columns.intersection(["road_class", "road_number"]).tolist(), dropna=False)
-        apart = np.outer(road.ngroup(), [np.ptp(points[:, 0]) + 2 * _ALONG_ROAD * radius_m, 0])
-        near.append(sum_near(points + apart, seen, _ALONG_ROAD * radius_m))
     at_site, layout = near[0], road_layout(collisions)
 
     def describe(rows: np.ndarray | slice, column: np.ndarray | int, extra: float = 0) -> np.ndarray:
         logs = [np.log(sums[rows, column] + extra) for sums in near]
-        return np.column_stack([*logs, logs[0] ** 2 / 4, layout[rows], log_per_year[rows]])
+        return np.vstack([*logs, logs[0] ** 2 / 4, layout[rows].T, log_per_year[rows]]).T
 
     # Each collision teaches with one part left out; where they are few, with each of the other four.
     lap, rows = np.divmod(np.arange(min(len(points) * (_PARTS - 1), _TRAINING_ROWS)), len(points))
@@ -109,7 +117,6 @@ def _repeats(
     # Half a collision is added in all, so that records with no repeat forecast little and not nothing.
     fit = fit_poisson(describe(rows, left_out), weight[rows] * followed + 0.5 / len(rows), exposure, penalty=_PENALTY)
 
-    # At a site busier than any it learnt from, the curve would run on past one for one.
-    repeats, with_one_more = (np.minimum(fit.rate(describe(slice(None), -1, extra)), 1) for extra in (0, 1))
+    repeats, with_one_more = (np.minimum(fit.rate(describe(slice(None), -1, extra)), most) for extra in (0, 1))
     count = at_site[:, -1]
     return repeats, np.clip((count + 1) * with_one_more - count * repeats, repeats, 1)

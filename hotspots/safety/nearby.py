@@ -8,8 +8,10 @@ from scipy.spatial import KDTree
 def grid_cells(points: np.ndarray, step_m: float) -> tuple[np.ndarray, np.ndarray]:
     """The grid nodes nearest to the points, each once and in order, and each point's position among them."""
     nodes = np.round(points / step_m).astype(np.int64)
-    _, first, cell_of = np.unique(nodes[:, 0] * 2**32 + nodes[:, 1], return_index=True, return_inverse=True)
-    return nodes[first] * step_m, cell_of
+    keys, cell_of = np.unique(nodes[:, 0] * 2**32 + nodes[:, 1], return_inverse=True)
+    cells = np.empty((len(keys), 2))
+    cells[cell_of] = nodes * step_m
+    return cells, cell_of
 
 
 def sum_near(points: np.ndarray, weights: np.ndarray, reach_m: float) -> np.ndarray:
@@ -17,7 +19,7 @@ def sum_near(points: np.ndarray, weights: np.ndarray, reach_m: float) -> np.ndar
     cells, cell_of = grid_cells(points, reach_m / 4)
     in_cell = np.column_stack([np.bincount(cell_of, column) for column in weights.T])
     one, other = tree_of(cells).query_pairs(reach_m * 0.999, output_type="ndarray").T
-    fading = 1 - np.square((cells[one] - cells[other]) / reach_m).sum(axis=1)
+    fading = 1 - sum(np.square(axis[one] - axis[other]) for axis in cells.T / reach_m)
     pairs = sparse.coo_array((fading, (one, other)), shape=(len(cells), len(cells)))
     return (in_cell + pairs @ in_cell + pairs.T @ in_cell)[cell_of]
 

@@ -11,7 +11,7 @@ from hotspots.assumptions import Appraisal
 from hotspots.coverage import Coverage, coverage_by_place, dates_of
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
-from hotspots.safety.circles import best_circles, count_rule, nearest_site, soft_shares
+from hotspots.safety.circles import best_circles, count_rule, nearest_site, soft_shares, total_by_site
 from hotspots.safety.forecast import FEWEST_COLLISIONS, REACHES, foretell, in_fixed_order, with_drift
 from hotspots.safety.severity import has_severity, severity_mix
 from hotspots.safety.shrinkage import Rates
@@ -21,6 +21,11 @@ RADIUS_M = 50.0
 RADII_M = (10, 500)
 RANKINGS = ("collisions", "ksi", "cost")
 
+# Even the busiest sites ease a little: some are treated, and a circle placed to hold the most flatters itself.
+MOST_REPEATS = 0.9
+# Boundaries follow main roads, and a junction on one can have under a quarter of its collisions on our side.
+_LEAST_OWN_SHARE = 0.15
+
 
 @dataclass(frozen=True)
 class Outlook:
@@ -28,6 +33,7 @@ class Outlook:
 
     collisions: gpd.GeoDataFrame
     """With `selected` (false beyond the selection) and `place` (a position in `coverages`)."""
+    points: np.ndarray
     coverages: list[Coverage]
     rates: Rates
     fitted: bool
@@ -41,16 +47,15 @@ class Outlook:
 
     def shares(self, centres: np.ndarray, radius_m: float | None = None) -> sparse.csr_array:
         """How much of what each collision foretells (a column) falls to each site (a row)."""
-        points, radius_m = xy(self.collisions), radius_m or self.radius_m
+        radius_m = radius_m or self.radius_m
         if self.fitted:
-            return soft_shares(centres, points, radius_m)
-        site_of = nearest_site(centres, points, radius_m)
+            return soft_shares(centres, self.points, radius_m)
+        site_of = nearest_site(centres, self.points, radius_m)
         return sparse.csr_array(site_of == np.arange(len(centres))[:, None], dtype=float)
 
     def at(self, centres: np.ndarray, radius_m: float | None = None) -> Rates:
         """The forecast for circles at these centres, each collision belonging to its nearest."""
-        shares = self.shares(centres, radius_m)
-        return with_drift(Rates(shares @ self.rates.mean, shares @ self.rates.variance))
+        return with_drift(self.rates.summed(self.shares(centres, radius_m)))
 
 
 def outlook_of(
@@ -70,15 +75,15 @@ def outlook_of(
         near = nearest_site(xy(collisions), xy(beyond), margin_for(radius_m)) >= 0
         collisions = pd.concat([collisions, beyond[near]])
     collisions = in_fixed_order(collisions).reset_index(drop=True)
-    dates = dates_of(collisions)
-    place, coverages = coverage_by_place(xy(collisions), dates, coverage or Coverage.of(dates[collisions["selected"]]))
+    points, dates = xy(collisions), dates_of(collisions)
+    place, coverages = coverage_by_place(points, dates, coverage or Coverage.of(dates[collisions["selected"]]))
 
     fitted = bool(collisions["selected"].sum() >= FEWEST_COLLISIONS)
     if fitted:
-        rates = foretell(collisions, place, coverages, radius_m=radius_m)
+        rates = foretell(collisions, place, coverages, radius_m=radius_m, most_repeats=MOST_REPEATS)
     else:
         rates = Rates(*np.ones((2, len(collisions)))).times(1 / (coverages[0].years or 1))
-    return Outlook(collisions.assign(place=place), coverages, rates, fitted, radius_m)
+    return Outlook(collisions.assign(place=place), points, coverages, rates, fitted, radius_m)
 
 
 def margin_for(radius_m: float) -> float:
@@ -118,24 +123,36 @@ def choose_sites(
     """The centres of the `top` sites, best first, and each one's chance of truly being among the best `top`."""
     if isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"The list cannot hold {top!r} sites. Ask for a whole number, 1 or more.")
-    points, weights = xy(outlook.collisions), outlook.rates.mean * worth
+    points, weights = outlook.points, outlook.rates.mean * worth
     own = points[outlook.collisions["selected"]]
     # Sites that only just miss the list are its rivals for a place.
-    rivals = 4 * top + 100
+    rivals = 3 * top + 100
     if outlook.fitted:
         centres = best_circles(points, weights, anchors=own, radius_m=outlook.radius_m, top=rivals)
+        centres = centres[_belong(outlook, centres)]
     else:
         centres = count_rule(own, radius_m=outlook.radius_m)[0]
         centres = centres[np.argsort(-(outlook.shares(centres) @ weights), kind="stable")]
-    rates = outlook.at(centres)
-    chances = _chances_of_top(rates.times(outlook.shares(centres) @ weights / rates.mean), top, seed)
+    shares = outlook.shares(centres)
+    rates = with_drift(outlook.rates.summed(shares))
+    chances = _chances_of_top(rates.times(shares @ weights / rates.mean), top, seed)
     order = np.argsort(-(outlook.shares(centres[:top]) @ weights).round(9), kind="stable")
     return centres[order], chances[order]
+
+
+def _belong(outlook: Outlook, centres: np.ndarray) -> np.ndarray:
+    """Which circles are the selection's. One stray collision does not make a neighbour's junction ours."""
+    selected = outlook.collisions["selected"].to_numpy()
+    if selected.all():
+        return np.ones(len(centres), bool)
+    site_of = nearest_site(centres, outlook.points, outlook.radius_m)
+    share = total_by_site(site_of, len(centres), selected) / total_by_site(site_of, len(centres))
+    return share >= min(_LEAST_OWN_SHARE, share.max())
 
 
 def _chances_of_top(scores: Rates, top: int, seed: int) -> np.ndarray:
     sites = len(scores.mean)
     if top >= sites:
         return np.ones(sites)
-    draws = scores.draw(int(np.clip(2e6 / sites, 100, 2_000)), np.random.default_rng(seed))
-    return (draws >= np.partition(draws, -top, axis=1)[:, [-top]]).mean(axis=0)
+    draws = scores.draw(int(np.clip(1e6 / sites, 200, 2_000)), np.random.default_rng(seed))
+    return (draws >= np.partition(draws, -top, axis=1)[:, [-top]]).mean(axis=0).clip(0.01, 0.99)

@@ -11,7 +11,7 @@ import shapely
 from hotspots.coverage import dates_of
 from hotspots.errors import InputError
 from hotspots.geometry import xy
-from hotspots.safety.circles import SEPARATION, count_rule, nearest_site
+from hotspots.safety.circles import count_rule, nearest_site
 from hotspots.safety.ranking import require_radius
 from hotspots.safety.severity import has_severity
 from hotspots.safety.sites import Screening
@@ -60,7 +60,7 @@ class RuleComparison:
 
 
 def compare_with_rule(screening: Screening, rule: Rule | str) -> RuleComparison:
-    """The places that meet the rule, beside the ranked sites. Circles that largely overlap are one place."""
+    """The places that meet the rule, beside the ranked sites. Circles are one place if one holds the other's centre."""
     outlook, sites = screening.outlook, screening.sites
     rule = Rule.parse(rule, radius_m=outlook.radius_m) if isinstance(rule, str) else rule
     collisions = outlook.collisions
@@ -69,14 +69,14 @@ def compare_with_rule(screening: Screening, rule: Rule | str) -> RuleComparison:
         if not has_severity(collisions):
             raise InputError(f'The rule "{rule}" needs severities, and none is recorded. Leave out KSI.')
         counting &= collisions["severity"].isin(["fatal", "serious"]).to_numpy()
-    centres, counts = count_rule(xy(collisions)[counting], radius_m=rule.radius_m, least=rule.least)
-    inside = nearest_site(xy(collisions[collisions["selected"]]), centres, rule.radius_m) >= 0
+    centres, counts = count_rule(outlook.points[counting], radius_m=rule.radius_m, least=rule.least)
+    inside = nearest_site(outlook.points[collisions["selected"]], centres, rule.radius_m) >= 0
     centres, counts = centres[inside], counts[inside]
 
     theirs = pd.DataFrame(centres, columns=["easting", "northing"]).assign(
         rule_rank=np.arange(len(centres)) + 1,
         rule_count=counts,
-        rank=nearest_site(xy(sites), centres, max(rule.radius_m, outlook.radius_m * SEPARATION)) + 1,
+        rank=nearest_site(xy(sites), centres, max(rule.radius_m, outlook.radius_m)) + 1,
         expected_per_year=outlook.at(centres, rule.radius_m).mean.round(4),
     )
     # Where two of the rule's circles touch one site, the fuller is that site.

@@ -14,6 +14,7 @@ from hotspots.safety.shrinkage import fit_poisson
 # serious collision raises a site's share by at most a quarter.
 _SPREAD = (0.01, 0.25)
 _PENALTY = 10.0
+_TRAINING_ROWS = 50_000
 
 
 def has_severity(collisions: pd.DataFrame) -> bool:
@@ -27,6 +28,8 @@ def severity_mix(collisions: gpd.GeoDataFrame, *, radius_m: float) -> pd.DataFra
     The share killed or seriously injured (KSI) starts from that of similar roads, and moves towards the place's
     own as far as the data show places to differ. Deaths are too rare to tell places apart, so their share of KSI
     is always that of similar roads: a death counts for no more than a serious injury at the same spot.
+
+    The collisions are `in_fixed_order`, which makes the first of them a fair sample.
     """
     known = collisions["severity"].notna().to_numpy()
     fatal, serious = (collisions["severity"].isin([name]).to_numpy(float) for name in SEVERITIES[:2])
@@ -50,8 +53,10 @@ def severity_mix(collisions: gpd.GeoDataFrame, *, radius_m: float) -> pd.DataFra
 
 def _share(kind: np.ndarray, events: np.ndarray, trials: np.ndarray) -> np.ndarray:
     """The share of trials that are events, for each row's kind of road. Half an event keeps it above zero."""
-    rows = np.flatnonzero(trials > 0)
+    rows = np.flatnonzero(trials > 0)[:_TRAINING_ROWS]
     if not len(rows):
         return np.zeros(len(kind))
-    fit = fit_poisson(kind[rows], events[rows] + 0.5 * trials[rows] / trials.sum(), trials[rows], penalty=_PENALTY)
+    fit = fit_poisson(
+        kind[rows], events[rows] + 0.5 * trials[rows] / trials[rows].sum(), trials[rows], penalty=_PENALTY
+    )
     return np.minimum(fit.rate(kind), 1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 # The prior is a mixture of gammas of this shape: narrow enough to take any outline, wide enough to stay smooth.
 _SHAPE = 6.0
@@ -23,6 +23,10 @@ class Rates:
     def times(self, factor: np.ndarray | float) -> "Rates":
         """The same knowledge in other units."""
         return Rates(self.mean * factor, self.variance * np.square(factor))
+
+    def summed(self, shares: sparse.csr_array) -> "Rates":
+        """A total for each row of `shares`, which takes that share of each rate as if of a Poisson count."""
+        return Rates(shares @ self.mean, shares @ self.variance)
 
     def quantile(self, share: float) -> np.ndarray:
         """The rate that this share of the probability lies below."""
@@ -115,6 +119,6 @@ def fit_poisson(
         reach = np.abs(design @ step).max()
         # A full step can overshoot where a few places hold most of the counts.
         slopes += step / max(1.0, reach / 2)
-        if reach < 1e-4:
+        if reach < 1e-3:
             break
     return PoissonFit(slopes[0] - centre @ slopes[1:], slopes[1:])

@@ -91,7 +91,7 @@ def screen_sites(
     centres, chances = choose_sites(outlook, top, worth=worth[rank_by].to_numpy(), seed=seed)
 
     considered = outlook.collisions
-    site_of = nearest_site(centres, xy(considered), radius_m)
+    site_of = nearest_site(centres, outlook.points, radius_m)
     considered = considered.assign(site=pd.Series(site_of + 1, dtype="Int64").mask(site_of < 0))
     sites = gpd.GeoDataFrame(
         {"rank": np.arange(len(centres)) + 1, "easting": centres[:, 0], "northing": centres[:, 1]},
@@ -124,12 +124,13 @@ def _record(outlook: Outlook, site_of: np.ndarray, centres: np.ndarray, span_yea
     if has_severity(collisions):
         kinds |= {name: collisions["severity"].isin([name]) for name in SEVERITIES}
     record = pd.DataFrame({name: total_by_site(site_of, len(centres), np.asarray(is_)) for name, is_ in kinds.items()})
-    past = total_by_site(site_of, len(centres), 1 / (span_years or outlook.years))
+    past = total_by_site(site_of, len(centres), 1 / np.nan_to_num(outlook.years, nan=span_years or np.nan))
     return record.astype(int).assign(years=(record["collisions"] / past).round(2), past_per_year=past.round(3))
 
 
 def _forecast(outlook: Outlook, centres: np.ndarray, worth: pd.DataFrame, per: str, span_years: float) -> pd.DataFrame:
-    rates, shares = outlook.at(centres).times(1 / span_years), outlook.shares(centres)
+    shares = outlook.shares(centres)
+    rates = with_drift(outlook.rates.summed(shares)).times(1 / span_years)
     table = pd.DataFrame({"expected_per_year": np.full(len(centres), np.nan), f"expected_{per}": rates.mean})
     table["expected_low"], table["expected_high"] = map(rates.quantile, INTERVAL)
     for measure in worth.columns.drop("collisions"):
@@ -182,8 +183,7 @@ def _notes(sites: gpd.GeoDataFrame, outlook: Outlook, top: int, per: str) -> lis
 
 
 def _short_record(sites: gpd.GeoDataFrame, outlook: Outlook) -> str:
-    years, shares = sites["years"].median(), outlook.shares(xy(sites))
-    now = Rates(shares @ outlook.rates.mean, shares @ outlook.rates.variance)
+    years, now = float(sites["years"].median()), outlook.rates.summed(outlook.shares(xy(sites)))
     # A gamma's mean over its variance is the years of evidence behind it, similar sites' included.
     fuller = Rates(now.mean, now.mean / (now.mean / now.variance + ENOUGH_YEARS - years))
     wider = np.median(np.sqrt(with_drift(now).variance / with_drift(fuller).variance)) - 1

@@ -29,7 +29,7 @@ def backtest_section(backtest: Backtest) -> Section:
         Table("Scores", backtest.scores, columns, caption="The range is a 90% interval."),
     ]
     method = (
-        "Backtest. The count rule takes the fullest circle round a collision, removes its collisions and repeats. A "
+        "The count rule takes the fullest circle round a collision, removes its collisions and repeats. A "
         "clustering method's sites are circles at the centres of its largest clusters. Two lists are compared on the "
         "later collisions that only one of them caught."
     )

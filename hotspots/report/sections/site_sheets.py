@@ -4,12 +4,29 @@ import numpy as np
 import pandas as pd
 
 from hotspots.columns import ROAD_USERS, SEVERITIES
-from hotspots.report.blocks import Block, Bullets, Chart, Column, Figure, Layer, Map, Row, Series, Sheet, Sheets, Table
+from hotspots.report.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Colour,
+    Column,
+    Figure,
+    Layer,
+    Map,
+    Row,
+    Scale,
+    Series,
+    Sheet,
+    Sheets,
+    Table,
+)
 from hotspots.safety.sites import Screening
 from hotspots.words import counted, listed
 
 _WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 _HURT = dict(zip(ROAD_USERS, ("a pedestrian", "a cyclist", "a motorcyclist", "a child"), strict=True))
+_SEVERITY_COLOURS: dict[str, Colour] = {"slight": "slight", "serious": "serious", "fatal": "fatal"}
+_UNGRADED: Colour = "muted"
 _LISTED = (
     Column("date", "Date"),
     Column("hour", "Hour", "{:d}"),
@@ -20,21 +37,25 @@ _LISTED = (
     Column("collision_index", "Reference"),
 )
 # What fits on a page of A4 under the map and charts.
-_MOST_LISTED = 16
+_ROWS_A_PAGE = 16
+_MOST_LISTED = 96
 
 
 def site_sheets(screening: Screening, factors: pd.DataFrame, layer: Layer, *, most: int) -> Sheets:
     """Sheets for the first `most` sites. `layer` is the sites' own, which every close map shares."""
     sites, members = screening.sites.head(most), screening.members
-    members = pd.DataFrame(members[members["site"] <= most]).drop(columns=members.geometry.name)
+    members = members[members["site"] <= most]
     members = members.assign(hurt=_who_was_hurt(members)).dropna(axis="columns", how="all")
-    at_site = dict(list(members.groupby("site")))
+    # The overview's dots lack those beyond the selection, and are a sample on a large map.
+    graded = Scale(Column("severity", "Severity"), "categories", colours=_SEVERITY_COLOURS)
+    dots = Layer("Collision at a site", members, colour=graded if "severity" in members else "ink")
+    at_site = dict(list(pd.DataFrame(members).groupby("site")))
     years_of_place = [each.by_year.index for each in screening.outlook.coverages]
     sheets = []
     for position, site in enumerate(sites.to_dict("records")):
         own = at_site[site["rank"]]
         years = pd.Index(sorted({year for place in set(own["place"]) for year in years_of_place[place]}))
-        close = Map("", [layer], small=True, around=(position, 3 * screening.outlook.radius_m), collisions="severity")
+        close = Map("", [dots, layer], small=True, around=(position, 2.5 * screening.outlook.radius_m))
         blocks: list[Block] = [
             Row(_figures(site, screening)),
             _account(site, own),
@@ -97,8 +118,8 @@ def _by_year(own: pd.DataFrame, years: pd.Index) -> list[Chart]:
     year = years.get_indexer(own["year"].to_numpy(float, na_value=np.nan))
     severity = own["severity"].to_numpy(object, na_value="") if "severity" in own else np.full(len(own), "")
     series = [
-        Series("bars", years.astype(str), _tally(year[severity == name], len(years)), name, colour=name or "muted")  # type: ignore[arg-type]
-        for name in (*SEVERITIES[::-1], "")
+        Series("bars", years.astype(str), _tally(year[severity == name], len(years)), name, colour=colour)
+        for name, colour in (*_SEVERITY_COLOURS.items(), ("", _UNGRADED))
         if (severity == name).any()
     ]
     return [Chart("By year", series, stacked=True, small=True)]
@@ -136,4 +157,4 @@ def _collision_list(own: pd.DataFrame) -> Table:
         len(own) > _MOST_LISTED
     )
     columns = [column for column in _LISTED if column.name in own]
-    return Table("Collisions", own.head(_MOST_LISTED), columns, caption=caption, rows=_MOST_LISTED)
+    return Table("Collisions", own.head(_MOST_LISTED), columns, caption=caption, rows=_ROWS_A_PAGE)

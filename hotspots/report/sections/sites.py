@@ -32,7 +32,7 @@ _MEASURES = {"collisions": "collisions", "ksi": "fatal and serious collisions", 
 _MOST_CHARTED = 30
 
 _METHOD = (
-    "Sites. Each past collision is given the number of collisions a year that it foretells, by a Poisson regression "
+    "Each past collision is given the number of collisions a year that it foretells, by a Poisson regression "
     "on the collisions round it and the kind of road. The regression is fitted to these records, by predicting each "
     "fifth of the period from the rest, and scaled to the region's trend. Circles are placed to hold the most of "
     "what is foretold, and a collision belongs to the nearest. Intervals are 90% intervals for the underlying rate; "
@@ -62,7 +62,7 @@ def sites_section(
         Table("Ranking", sites, [_RANK, _NAME, *_columns(screening)], link=layer, caption=_ranking_caption(sites)),
     ]
     if fitted and screening.per == "per_year":
-        blocks.append(Details("Why the forecast is lower than the record", [_luck_chart(sites.head(_MOST_CHARTED))]))
+        blocks.append(Details("How the forecast differs from the record", [_luck_chart(sites.head(_MOST_CHARTED))]))
     assumptions = [
         f"In the site forecast, a collision's weight halves every {HALF_LIFE_YEARS:g} years, a site's rate may drift "
         f"by {DRIFT:.0%}, and the lockdowns of March 2020 to March 2021 do not set the trend."
@@ -110,8 +110,8 @@ def budget_finding(sites: pd.DataFrame, budget: float) -> str:
         return f"A budget of £{budget:,.0f} buys no saving: the cheapest works cost £{sites['scheme_cost'].min():,.0f}."
     spent, saving = funded["scheme_cost"].sum(), funded["saving_per_year"].sum()
     return (
-        f"A budget of £{budget:,.0f} treats {counted(len(funded), 'site')} for £{spent:,.0f}. At the assumed "
-        f"reduction that saves {funded['saved_per_year'].sum():,.1f} collisions and £{saving:,.0f} a year, a "
+        f"A budget of £{budget:,.0f} treats {counted(len(funded), 'site')} for £{spent:,.0f}. At the "
+        f"assumed reduction that saves {funded['saved_per_year'].sum():,.1f} collisions and £{saving:,.0f} a year, a "
         f"first-year return of {saving / spent:.0%}."
     )
 
@@ -123,24 +123,28 @@ def sites_map(result: Screening) -> Map:
 
 
 def _layer(screening: Screening) -> Layer:
-    columns = _columns(screening)
     return Layer(
         "Site",
         screening.sites,
         title="name",
         label="rank",
-        colour=Scale(columns[1]),
-        fields=[_RANK, *columns],
+        colour=Scale(_expected(screening)),
+        fields=[_RANK, *_columns(screening)],
         radius_m=screening.outlook.radius_m,
     )
 
 
+def _expected(screening: Screening) -> Column:
+    label = f"{'Expected' if screening.outlook.fitted else 'Plain count'} {screening.unit}"
+    return Column(f"expected_{screening.per}", label, "{:.1f}", low="expected_low", high="expected_high", bar=True)
+
+
 def _columns(screening: Screening) -> list[Column]:
     sites, per, unit = screening.sites, screening.per, screening.unit
-    expected = f"{'Expected' if screening.outlook.fitted else 'Plain count'} {unit}"
     offered = [
         Column("collisions", "Collisions"),
-        Column(f"expected_{per}", expected, "{:.1f}", low="expected_low", high="expected_high", bar=True),
+        *[Column("years", "Years", "{:.1f}")] * (len(screening.outlook.coverages) > 1),
+        _expected(screening),
         Column(f"ksi_{per}", f"KSI {unit}", "{:.2f}"),
         *[Column(f"cost_{per}", f"Cost {unit}", _POUNDS)] * (screening.rank_by == "cost"),
         Column("chance_in_top", f"Chance in top {len(sites):,}", "{:.0%}"),
@@ -178,15 +182,15 @@ def _luck_chart(sites: pd.DataFrame) -> Chart:
         ],
         "Rank",
         "Collisions a year",
-        caption="A site that tops a list of counts was partly unlucky, so its count tends to fall with no works at all.",
+        caption="A site that tops a list of counts was partly unlucky, so its count tends to fall with no works.",
     )
 
 
 def _valuation(values: Appraisal) -> str:
     return (
         f"Preventing a fatal collision is worth £{values.fatal:,.0f}, a serious one £{values.serious:,.0f} and a "
-        f"slight one £{values.slight:,.0f}, at {values.price_year} prices. Works prevent {values.reduction:.0%} of a "
-        "site's collisions, unless its costs give another share."
+        f"slight one £{values.slight:,.0f}, at {values.price_year} prices. Works prevent {values.reduction:.0%} of "
+        "a site's collisions, unless its costs give another share."
     )
 
 
