@@ -63,7 +63,8 @@ def _fetch_records(incoming: Delivery, wanted: Collection[int], *, refresh: bool
     latest = max(published, default=datetime.date.today().year - 1)
     if impossible := [year for year in wanted if not publishers.FIRST_YEAR <= year <= latest]:
         raise InputError(f"DfT has not published {spans(impossible)}. Choose from {publishers.FIRST_YEAR} to {latest}.")
-    outcomes, older = {}, []
+    outcomes: dict[str, str] = {}
+    older = []
     for year in lacking(wanted):
         if (published and year not in published) or not _fetch_period(incoming, year, [year]):
             older.append(year)
@@ -182,7 +183,7 @@ def _is_official(layout: Layout) -> bool:
 
 def _add_area_tables(incoming: Delivery, tables: Sequence[Table], source: str) -> list[str]:
     """The lookup, cars or population. A census zip has the same table for each kind of area."""
-    added = []
+    added: list[str] = []
     for table in [table for table in tables if "lsoa" in table.name.rpartition("/")[2].lower()] or tables:
         frame = typed_frame(table)
         if len(match_columns(frame.columns, LOOKUP_COLUMNS)) == len(LOOKUP_COLUMNS):

@@ -43,7 +43,7 @@ def read_areas(path: str | Path, *, code: str | None = None) -> gpd.GeoDataFrame
 
 def clean_areas(layer: gpd.GeoDataFrame, *, source: str = "The areas", code: str | None = None) -> gpd.GeoDataFrame:
     """`read_areas` for a frame."""
-    layer = in_metres(layer).reset_index(drop=True)
+    layer = in_metres(layer).set_axis(pd.RangeIndex(1, len(layer) + 1).astype("str"))
     column = area_code_column(layer, source=source, code=code)
     values = {"area": as_text(layer[column])}
     refuse_cells(values["area"][values["area"].isna()], "an area code", source=source)

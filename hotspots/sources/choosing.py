@@ -1,7 +1,7 @@
 """Fetch the collisions in and around a selection, and mark those that it asks for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import numpy as np
@@ -68,8 +68,7 @@ def fetch(
     first = _gather([each for each in layouts if each.kind == "collisions"], recorded, date_order)
     seeds = first.collisions[first.collisions["fault"].isna()]
     seeds = seeds.drop(stray_faults(seeds, first.crs).index) if len(seeds) else seeds
-    shapes = [points_of(seeds, first.crs), selected_shapes(selection, geography, first.crs)]
-    ground = pd.concat([each for each in shapes if each is not None])
+    ground = ground_of(seeds, selection, geography, first.crs)
     keys = {authority_key(name) for name in main_authorities(seeds)}
 
     def surrounding(layout: Layout) -> Query:
@@ -82,12 +81,13 @@ def fetch(
     return _marked(_gather(layouts, surrounding, date_order), selection, geography)
 
 
-def selected_shapes(selection: Selection, geography: Geography, crs: CRS) -> gpd.GeoSeries | None:
-    """The outline of the selected place, where one is known."""
+def ground_of(chosen: pd.DataFrame, selection: Selection, geography: Geography, crs: CRS) -> gpd.GeoSeries:
+    """The selected place: its collisions, and its outline where one is known."""
+    outline = selection.outline
     if selection.codes and geography.boundaries is not None:
-        shapes = geography.boundaries[among(geography.boundaries["area"], selection.codes)]
-        return shapes.geometry.to_crs(crs) if len(shapes) else None
-    return None if selection.outline is None else selection.outline.geometry.to_crs(crs)
+        outline = geography.boundaries[among(geography.boundaries["area"], selection.codes)]
+    points = points_of(chosen, crs)
+    return points if outline is None or outline.empty else pd.concat([points, outline.geometry.to_crs(crs)])
 
 
 def main_authorities(collisions: pd.DataFrame) -> list[str]:
@@ -125,7 +125,10 @@ def _place_query(layout: Layout, selection: Selection, geography: Geography) -> 
         if drawn is not None and (chosen := among(drawn["area"], selection.codes)).any():
             return [*query, *queries.around(layout, drawn.geometry[chosen])]
         if not query:
-            raise InputError(f"{name} does not record the LSOA. Pass --areas FILE with the selected LSOAs' boundaries.")
+            raise InputError(
+                f"{name} has no LSOA column, such as lsoa_of_accident_location. "
+                "Pass --areas FILE with the selected LSOAs' boundaries, or name the column: --column lsoa=NAME."
+            )
         return query
     if selection.authorities:
         return queries.in_authorities(layout, selection.authorities)
@@ -160,7 +163,7 @@ def _gather(layouts: Sequence[Layout], query_of: Callable[[Layout], Query], date
 
 
 def _marked(fetched: Fetched, selection: Selection, geography: Geography) -> Fetched:
-    rows, notes = fetched.collisions, list(fetched.notes)
+    rows, crs, notes = fetched.collisions, fetched.crs, list(fetched.notes)
     if selection.year_numbers:
         rows = rows[rows["year"].isin(selection.year_numbers) | rows["year"].isna()]
     placed = rows["fault"].isna()
@@ -168,35 +171,26 @@ def _marked(fetched: Fetched, selection: Selection, geography: Geography) -> Fet
     if selection.authorities:
         here &= np.any([_is_among(rows[field], selection) for field in AUTHORITIES if field in rows], axis=0)
     if selection.outline is not None:
-        outline = selection.outline.geometry.to_crs(fetched.crs)
-        here &= is_near(points_of(rows[placed], fetched.crs), outline, 0).reindex(rows.index, fill_value=True)
+        inside = is_near(points_of(rows[placed], crs), selection.outline.geometry.to_crs(crs), 0)
+        here &= inside.reindex(rows.index, fill_value=True)
     recorded = rows["lsoa"] if "lsoa" in rows else pd.Series(None, index=rows.index, dtype="str")
     rows = rows.assign(lsoa=recorded)
-    if geography.boundaries is not None and (placed & recorded.isna()).any():
-        rows["lsoa"] = recorded.fillna(
-            locate(points_of(rows[placed & recorded.isna()], fetched.crs), geography.boundaries)
-        )
+    if geography.boundaries is not None and (uncoded := placed & recorded.isna()).any():
+        rows["lsoa"] = recorded.fillna(locate(points_of(rows[uncoded], crs), geography.boundaries))
     if selection.codes:
-        others = under_other_codes(
-            rows,
-            points_of(rows, fetched.crs),
-            selection.codes,
-            lookup=geography.lookup,
-            boundaries=geography.boundaries,
+        recoded = under_other_codes(
+            rows, points_of(rows, crs), selection.codes, lookup=geography.lookup, boundaries=geography.boundaries
         )
         # In a file with no LSOAs, a row with no position may be anywhere, and so must be accounted for.
         unknowable = ~placed & ~rows["table"].isin(rows["table"][recorded.notna()])
-        wanted = among(rows["lsoa"], selection.codes) | others | unknowable
-        if (others & here).any():
-            notes.append(
-                f"{counted(int((others & here).sum()), 'collision')} in those LSOAs, recorded under codes from the "
-                "other side of the 2021 change, are included."
-            )
+        wanted = among(rows["lsoa"], selection.codes) | recoded | unknowable
         notes += _authority_note(rows[here & wanted], rows[here & ~wanted], selection)
         here &= wanted
-    if (located := int((here & recorded.isna() & rows["lsoa"].notna()).sum())) > 0:
+        if carried := (here & recoded).sum():
+            notes.append(f"Included {counted(carried, 'collision')} recorded under the other set of LSOA codes.")
+    if located := (here & recorded.isna() & rows["lsoa"].notna()).sum():
         notes.append(f"{counted(located, 'collision')} had no LSOA recorded, and took one from the areas by position.")
-    return Fetched(rows.assign(here=here), fetched.crs, fetched.totals, fetched.joined, notes)
+    return replace(fetched, collisions=rows.assign(here=here), notes=notes)
 
 
 def _is_among(names: pd.Series, selection: Selection) -> pd.Series:

@@ -28,6 +28,8 @@ COUNTS = {
 }
 FLAGS = (*ROAD_USERS, *MOVEMENTS)
 _BOOK_OF = {"second_road_class": "road_class", "junction_historic": "junction"}
+# A number that has been through a float, or text that an apostrophe keeps Excel from running.
+_DRESSED = r"^(\d+)\.0$|^'([-+=@].*)$"
 _ROUNDED = r"\d(\.\d+)?[eE]\+\d+|[1-9]\d{5}0{7,}"
 
 
@@ -64,7 +66,7 @@ def identifiers(cells: pd.DataFrame, layout: Layout) -> pd.Series:
     # In a table of casualties or vehicles, a plain "id" numbers the rows.
     counts_collisions = not (layout.has_casualty_rows or layout.has_vehicle_rows)
     if "collision_index" in cells:
-        written = as_text(cells["collision_index"]).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        written = as_text(cells["collision_index"]).str.replace(_DRESSED, r"\1\2", regex=True)
     elif "reference_in_year" in cells:
         return _rebuilt(cells)
     else:

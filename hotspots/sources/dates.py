@@ -1,4 +1,4 @@
-"""Dates and times in the forms that files hold them. Each is taken as written, whatever its time zone."""
+"""Dates and times in the forms that files hold them. A time is taken as written, whatever its time zone."""
 
 from typing import Literal
 
@@ -74,11 +74,10 @@ def parse_hours(values: pd.Series) -> pd.Series:
 
 
 def hours_of_dates(values: pd.Series) -> pd.Series:
-    """The hour written after each date. Exports pad plain dates with a midnight, which is no time at all."""
+    """The hour written after each date. Exports pad plain dates with noon or a midnight, which is no time at all."""
 
     def convert(distinct: pd.Series) -> pd.Series:
         hours = _clock_hours(as_text(distinct).str.lower())
-        # A UTC export of British midnights shows 23:00 in summer.
         on_the_hour = distinct.str.contains(r"[ T](?:00|0|12|23):00", na=True) | hours.isna()
         return hours * np.nan if on_the_hour.all() else hours
 
@@ -130,7 +129,12 @@ def _dates(text: pd.Series, order: DateOrder) -> pd.Series:
     # Databases write 1899-12-30, 1900-01-01 or 9999-12-31 for no date.
     parts = parts[parts.year.between(1901, 2200) & parts.month.notna()].astype(int)
     dates = pd.to_datetime(parts, errors="coerce") if len(parts) else pd.Series([], dtype="datetime64[us]")
-    return dates.astype("datetime64[us]").reindex(text.index)
+    dates = dates.astype("datetime64[us]").reindex(text.index)
+    # GIS portals export plain dates in UTC, which turns a British summer midnight into 23:00 the day before.
+    summer = text.str.contains(r"[ t]23:00:00(?:\.0+)?(?:z|\+00)")
+    if summer.any() and (summer | text.str.contains("[ t]00:00:00", na=True)).all():
+        dates += pd.to_timedelta(summer.astype(int), unit="D")
+    return dates
 
 
 def _clock_hours(text: pd.Series) -> pd.Series:
@@ -142,7 +146,7 @@ def _clock_hours(text: pd.Series) -> pd.Series:
 
 def _hours(text: pd.Series) -> pd.Series:
     hours = _clock_hours(text)
-    numbers = parse_numbers(text[hours.isna()])
+    numbers = parse_numbers(text[hours.isna()].str.lstrip("'"))
     numbers = numbers[numbers >= 0]
     if numbers.max() < 1:
         numbers = numbers * 24 + 1e-4

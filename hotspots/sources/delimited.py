@@ -32,6 +32,7 @@ from hotspots.sources.values import has_decimal_commas, with_decimal_points
 log = logging.getLogger(__name__)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 1 << 23
@@ -100,7 +101,7 @@ class DelimitedTable(Table):
                 yield block.encode()
 
     def _rest_of_row(self, stream: IO[str], *, in_quotes: bool) -> str:
-        lines = []
+        lines: list[str] = []
         # The search is bounded because a lone quote, as in 5" kerb, never closes.
         while len(lines) < 1_000 and (line := stream.readline(limits.LINE_CHARACTERS)):
             _check_line(self.name, line)
@@ -166,9 +167,10 @@ def open_delimited(
     """Work out the separator and the header. `names` are the columns of a file that has no header."""
     with _unpacking(name), opener() as stream:
         sample = stream.read(_SAMPLE_BYTES)
-    guess = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, language_threshold=1
-    ).best()
+    whole_lines = sample.rsplit(b"\n", 1)[0] if len(sample) == _SAMPLE_BYTES else sample
+    possible = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=99)
+    # The library's own ranking can put Windows-1252 ahead of sound UTF-8.
+    guess = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if guess is None or str(guess).count("\0") > len(sample) / 20:
         raise InputError(f"{name} is not a table that can be read. Pass CSV, Excel, Parquet, SQLite or a GIS file.")
     lines = list(itertools.islice(io.StringIO(str(guess), newline=""), SAMPLE_ROWS))

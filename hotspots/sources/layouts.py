@@ -1,9 +1,10 @@
 """What kind of table each one is, and which of its columns holds what."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from hotspots.sources.names import find_column, match_columns, plain
 from hotspots.sources.scan import EVERY_ROW, Query, Table
 from hotspots.words import listed
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 Kind = Literal["collisions", "casualties", "vehicles", "other"]
 
 PAIRS = (("easting", "northing"), ("longitude", "latitude"))
@@ -69,6 +70,7 @@ def recognise(table: Table, columns: Mapping[str, str] | None = None) -> Layout:
     told = {field: found for field, name in (columns or {}).items() if (found := find_column(table.columns, name))}
     drawn = {field: column for field, column in GEOMETRY_COLUMNS.items() if column in table.columns}
     fields = match_columns([column for column in table.columns if column not in told.values()], known)
+    fields |= _by_pattern([name for name in table.columns if name not in {*fields.values(), *told.values()}], fields)
     positions = {axis for pair in PAIRS for axis in pair} | {"position"}
     if positions & {*drawn, *told}:
         meant = {axis for pair in PAIRS if told.keys() & set(pair) for axis in pair}
@@ -116,6 +118,15 @@ def _tables_of(path: Path, *, among_others: bool) -> list[Table]:
         if among_others and path.suffix.lower() in (".json", ".txt"):
             return []
         raise
+
+
+def _by_pattern(columns: Sequence[str], matched: Mapping[str, str]) -> dict[str, str]:
+    fitting = {
+        field: [name for name in columns if re.search(pattern, plain(name))]
+        for field, pattern in synonyms()["patterns"].items()
+        if field not in matched
+    }
+    return {field: names[0] for field, names in fitting.items() if len(names) == 1}
 
 
 def _kind(fields: Mapping[str, str], placed: bool) -> Kind:

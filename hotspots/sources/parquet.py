@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +31,7 @@ GROUP_ROWS = 4_096
 _BATCH_ROWS = 250_000
 _INDEX_KEY = b"hotspots.row_groups"
 
-File = Path | pa.Buffer
+File: TypeAlias = Path | pa.Buffer
 
 
 @dataclass

@@ -51,7 +51,7 @@ def around(layout: Layout, shapes: gpd.GeoSeries, margin_m: float = 0) -> Query:
     box = gpd.GeoSeries([shapely.box(*shapes.total_bounds).buffer(margin_m + 50).envelope], crs=shapes.crs)
     if "easting" in layout and box.crs == BNG:
         # A figure too small to be on the grid is a placeholder, or degrees.
-        axes, unusable = ("easting", "northing"), lambda numbers: ~(numbers > 180)
+        axes, unusable = ("easting", "northing"), lambda numbers: ~(numbers > 1_000)
     elif "longitude" in layout:
         box = box.segmentize(1_000).to_crs(DEGREES)
         axes, unusable = ("longitude", "latitude"), lambda numbers: numbers.fillna(0) == 0

@@ -51,7 +51,43 @@ def set_aside_note(set_aside: pd.DataFrame, used: int) -> str:
     )
 
 
-def nothing_matches(layouts: Sequence[Layout], selection: Selection) -> InputError:
+def identifier_notes(used: pd.DataFrame) -> list[str]:
+    """Which identifiers in the results are not the file's own."""
+    names, notes = used["collision_index"], []
+    if unnamed := int(names.isna().sum()):
+        notes.append(
+            f"{counted(unnamed, 'collision has', 'collisions have')} no identifier, or one that Excel has rounded, "
+            "and took one made from date and position."
+        )
+    if len(shared := names[names.notna() & names.duplicated(keep=False)]):
+        notes.append(
+            f"{len(shared):,} collisions share an identifier ({listed(sorted(set(shared)), most=2)}) but differ in "
+            "date or place, and were kept apart."
+        )
+    return notes
+
+
+def nothing_usable(
+    layouts: Sequence[Layout], selection: Selection, set_aside: pd.DataFrame, *, of_other_kinds: int
+) -> InputError:
+    """Why no collision is left."""
+    if of_other_kinds:
+        return InputError(
+            f"No collisions match {selection}, though {of_other_kinds:,} are of other kinds. "
+            "Widen --severity or --casualty."
+        )
+    misplaced = set_aside["reason"].str.contains("position|coordinates").all()
+    if set_aside.empty or (misplaced and selection.has_place):
+        return _nothing_matches(layouts, selection)
+    remedy = (
+        "Positions must be British National Grid metres or degrees; --column easting=X names their columns."
+        if misplaced
+        else "Add the table or column that the filter needs, or leave the filter out."
+    )
+    return InputError(f"No collision can be used. {set_aside_note(set_aside, 0)} {remedy}")
+
+
+def _nothing_matches(layouts: Sequence[Layout], selection: Selection) -> InputError:
     """Say what the sources do cover."""
     layouts = [layout for layout in layouts if layout.kind == "collisions"]
     name = listed((layout.table.name for layout in layouts), most=2)
@@ -81,9 +117,6 @@ def nothing_matches(layouts: Sequence[Layout], selection: Selection) -> InputErr
         covers.append(f"{counted(codes.nunique(), 'LSOA')} from {codes.min()} to {codes.max()}")
         if is_new(codes).any() != is_new(pd.Series(list(selection.codes))).any():
             hint = f" Some LSOA codes changed in 2021: if these did, {LOOKUP_REMEDY}."
-    covered = (
-        f" {name} covers {'; '.join(covers)}{', though not every place in every year' * (len(covers) > 1)}."
-        if covers
-        else ""
-    )
+    uneven = ", though perhaps not every place in every year" if len(covers) > 1 else ""
+    covered = f" {name} covers {'; '.join(covers)}{uneven}." if covers else ""
     return InputError(f"No collisions match {selection}.{covered}{hint or ' Change the selection.'}")

@@ -78,7 +78,7 @@ class Selection:
     @property
     def files(self) -> list[Path]:
         """The files that the selection is read from."""
-        return [Path(value) for value in (*_several(self.lsoa), self.within) if _is_file(value)]
+        return [Path(str(value)) for value in (*_several(self.lsoa), self.within) if _is_file(value)]
 
     def __str__(self) -> str:
         outline = self.within if isinstance(self.within, str | Path | None) else "(polygons)"

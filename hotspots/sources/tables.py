@@ -60,7 +60,7 @@ def typed_frame(table: Table, *, text: Collection[str] = (), columns: Collection
     cells, _ = table.select(_wanted(table, columns))
     if cells.empty:
         raise _no_rows(table)
-    frame = _typed(_without_total(cells, table.name), text).reset_index(drop=True)
+    frame = _typed(_without_margins(cells, table.name), text).reset_index(drop=True)
     unnamed = [column for column in frame if re.fullmatch(r"column_\d+", column) and frame[column].isna().all()]
     return frame.drop(columns=unnamed)
 
@@ -80,7 +80,7 @@ def read_chunks(
     table, rows = _open(path, sheet, names), 0
     for batch in table.batches(_wanted(table, columns)):
         if len(batch):
-            frame = _typed(_without_total(frame_of(batch), table.name), text)
+            frame = _typed(_without_margins(frame_of(batch), table.name), text)
             yield frame.set_axis(pd.RangeIndex(rows, rows + len(frame)))
             rows += len(frame)
     if not rows:
@@ -112,7 +112,10 @@ def _wanted(table: Table, columns: Collection[str] | None) -> list[str]:
     return [column for column in table.columns if column in found] or table.columns
 
 
-def _without_total(cells: pd.DataFrame, source: str) -> pd.DataFrame:
+def _without_margins(cells: pd.DataFrame, source: str) -> pd.DataFrame:
+    """The cells without a rule of dashes under the header, or a total at the foot."""
+    if len(cells) > 1 and set(cells.iloc[0].dropna().str.strip().str.replace(r"-+", "-", regex=True)) == {"-"}:
+        cells = cells.iloc[1:]
     if re.fullmatch(r"(grand )?totals?:?", str(cells.iloc[-1, 0]).strip(), re.IGNORECASE):
         log.info("%s: left out row %d, which is a total.", source, cells.index[-1])
         return cells.iloc[:-1]

@@ -16,7 +16,6 @@ from hotspots.sources.tables import read_table
 from hotspots.words import listed
 
 _DIMENSIONS = {"point": 0, "line": 1, "polygon": 2}
-_GRID_EXTENT_M = (700_000, 1_300_000)
 
 
 def read_vector(
@@ -93,8 +92,11 @@ def with_crs(layer: gpd.GeoDataFrame, name: str, *, assume: bool = True) -> gpd.
 
 
 def on_grid(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Which pairs could be British National Grid metres."""
-    return (x > 180) & (x < _GRID_EXTENT_M[0]) & (y > 90) & (y < _GRID_EXTENT_M[1])
+    """Which pairs could be British National Grid metres.
+
+    The grid's western 70 km is open sea until the Hebrides. That is where references that have lost a digit fall.
+    """
+    return (x > np.where(y > 700_000, 5_000, 70_000)) & (x < 700_000) & (y > 1_000) & (y < 1_300_000)
 
 
 def _count(layer: gpd.GeoDataFrame, kind: str | None) -> int:

@@ -83,6 +83,11 @@ def test_bad_positions_are_set_aside_with_their_row_and_reason(stats19, write):
         read_records(degrees.rename(columns={"longitude": "latitude", "latitude": "longitude"}))
 
 
+def test_grid_references_in_another_unit_are_refused(stats19):
+    with pytest.raises(InputError, match="off the map"):
+        read_collisions(stats19()[[X, Y]] // 10)
+
+
 def test_a_second_town_is_kept_but_a_repeated_placeholder_is_not(stats19):
     town, other = stats19(200)[[X, Y]], stats19(20, seed=1)[[X, Y]]
     assert len(read_collisions(pd.concat([town, other - 100_000]))) == 220
@@ -127,6 +132,13 @@ def test_words_outrank_a_councils_own_numbers_and_strange_values_are_reported(st
     records = read_records(stats19(3).assign(light_conditions=["2 DAYLIGHT", "1 Dark", "purple"]))
     assert records.collisions.light.tolist()[:2] == ["daylight", "dark"]
     assert "not understood in 1 row (first: row 3, 'purple')" in records.notes[0]
+
+
+def test_names_that_are_not_listed_are_matched_by_their_words():
+    header = "Stats19 Police Ref,Date of Event,Last Updated Date,OS_East,OS_North,Sev,Number_Veh,Lighting Desc"
+    row = ["Y1", "2019/06/30 23:00:00+00", "2024-01-01", 460_100, 451_900, "Slight", 2, "Dark"]
+    found = read_collisions(pd.DataFrame([row], columns=header.split(","))).drop(columns="geometry").iloc[0]
+    assert found.tolist() == ["Y1", pd.Timestamp("2019-07-01"), 2019, "slight", 460_100, 451_900, "dark", 2]
 
 
 def test_roundabouts_are_found_under_the_current_junction_codes(stats19):

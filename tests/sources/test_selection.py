@@ -48,6 +48,13 @@ def test_the_margin_holds_collisions_just_outside_the_place_of_the_same_kind(sta
     assert records.coverage.years == 1
 
 
+def test_a_quiet_year_in_one_lsoa_still_counts_as_covered(stats19):
+    table = pd.concat([stats19(year=2019), stats19(year=2020)], ignore_index=True)
+    table.loc[table.index[table[X] < 530_000][-1], LSOA] = "E01000003"
+    records = read_records(table, lsoa="E01000003")
+    assert (len(records.collisions), records.coverage.years) == (1, 2)
+
+
 def test_driver_homes_are_of_cars_in_the_selected_years_wherever_they_crashed(stats19):
     table = pd.concat([stats19(), stats19(year=2022)])
     vehicles = pd.concat(

@@ -30,6 +30,10 @@ def test_a_table_is_found_however_it_was_saved(write, content):
     pd.testing.assert_frame_equal(read_table(write(content)), DRIVERS)
 
 
+def test_utf_8_is_never_taken_for_windows_text(write):
+    assert read_table(write("a,b\n" + "39.18,\u221286.52\n" * 25)).b.tolist() == [-86.52] * 25
+
+
 def test_identifiers_and_codes_stay_text_and_measures_do_not(write):
     table = read_table(write("CustomerID,area,zone,paid,size\n1,1000,5,NA,about 3\n2,1030,6,4,4\n"), text=["Zone"])
     assert table.select_dtypes("number").columns.tolist() == ["paid"]
