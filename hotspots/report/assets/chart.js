@@ -40,7 +40,7 @@ function layOut(spec, series, width) {
   const gap = bars.length ? smallestGap(bars.flatMap((each) => each.points.map((point) => point.x))) : 0;
   const marked = (axis) =>
     [...spec.marks.map((mark) => mark[axis]), ...(spec.regions?.[axis] ?? [])].filter((v) => v !== null);
-  let height = Math.round(Math.min(Math.max(width * 0.68, spec.small ? 110 : 220), spec.small ? 190 : 330));
+  let height = Math.round(Math.min(Math.max(width * 0.68, spec.small ? 110 : 220), spec.small ? 170 : 330));
   const counts = [Math.max(width / 100, 2), Math.max(height / 70, 2)];
   if (spec.horizontal) counts.reverse();
   const x = axisFor([...points.map((p) => p.x), ...marked("x")], {

@@ -4,7 +4,7 @@ import { filterControls, popupOf, searchControl, streetControl } from "./control
 import { chosen, picked, shared } from "./data.js";
 import { box, button, element, legend, surface, switcher } from "./dom.js";
 import { boundsOf, centreOf, layerOf, rowAt } from "./layers.js";
-import { backdrop, isFilled, openingBounds, paint, viewOf } from "./paint.js";
+import { backdrop, isFilled, openingBounds, paint, showsSeverity, viewOf } from "./paint.js";
 import { saveButton } from "./picture.js";
 import { legendGroups, stillOf } from "./still.js";
 
@@ -47,7 +47,7 @@ function pictureOf(map, scene) {
 /** What a click finds: the top layer first, and the collisions before any areas under them. */
 function found(map, scene, place) {
   const { x, y } = L.Projection.SphericalMercator.project(place);
-  const collisions = ["filter", "severity"].includes(scene.collisions) && backdrop("collisions");
+  const collisions = showsSeverity(scene) && backdrop("collisions");
   const layers = scene.layers.filter((layer) => layer.fields.length || layer.title !== undefined).reverse();
   for (const layer of [
     ...layers.filter((l) => !isFilled(l)),
@@ -163,7 +163,8 @@ export function mountMap(figure, spec) {
   body.after(printed, footer);
   return {
     flyTo,
-    draw: () => map.invalidateSize(),
-    print: () => printed.replaceChildren(Object.assign(picture().image, { role: "img", ariaLabel: spec.title })),
+    draw: () => document.documentElement.matches(".paper") || map.invalidateSize(),
+    print: (on) =>
+      on && printed.replaceChildren(Object.assign(picture().image, { role: "img", ariaLabel: spec.title })),
   };
 }

@@ -10,6 +10,9 @@ import { mountMap } from "./map.js";
 import { mountStill } from "./still.js";
 import { mountTable } from "./table.js";
 
+// A4 less its margins, in CSS pixels.
+const PAPER_HEIGHT = 990;
+
 const nodes = [...document.querySelectorAll("[data-widget]")];
 const specOf = (node) => data.widgets[node.dataset.widget];
 
@@ -38,7 +41,7 @@ function mountSheets(node, spec) {
   );
   const step = (text, by) => button(text, () => show(select.selectedIndex + by));
   const printOne = () => {
-    document.body.classList.add("one-sheet");
+    document.documentElement.classList.add("one-sheet");
     window.print();
   };
   node.firstElementChild.after(
@@ -92,19 +95,29 @@ const nearing = new IntersectionObserver(
   { rootMargin: "400px" },
 );
 
-function drawForPrint() {
-  const root = document.documentElement.classList;
-  const open = nodes.filter((node) => !node.closest("[hidden], details:not([open])"));
-  const printed = open.filter((node) => !document.body.matches(".one-sheet") || node.closest(".sheet.current"));
-  // Browsers announce printing before they lay out for paper, so the page is narrowed by hand to be measured.
-  root.add("measuring");
-  const widths = printed.map((node) => node.clientWidth);
-  printed.forEach((node, at) => {
+/** Browsers announce printing before they lay out for it, so the page takes on the paper's measures by a class. */
+function drawForPaper() {
+  document.documentElement.classList.add("paper");
+  const shown = nodes.filter((node) => node.matches("figure") && !node.closest("details:not([open])"));
+  const widths = shown.map((node) => node.clientWidth);
+  shown.forEach((node, at) => {
+    if (!widths[at]) return;
     drawWidget(node, widths[at]);
-    widgetOf(node).print?.();
-    resized.observe(node);
+    widgetOf(node).print?.(true);
   });
-  root.remove("measuring");
+  const sheets = [...document.querySelectorAll(".sheet")];
+  const heights = sheets.map((sheet) => sheet.offsetHeight);
+  for (const [at, sheet] of sheets.entries()) sheet.style.setProperty("--fit", Math.min(PAPER_HEIGHT / heights[at], 1));
+}
+
+function drawForScreen() {
+  document.documentElement.classList.remove("paper", "one-sheet");
+  const drawn = [...document.querySelectorAll(".drawn")];
+  const widths = drawn.map((node) => node.clientWidth);
+  drawn.forEach((node, at) => {
+    widgetOf(node).print?.(false);
+    drawWidget(node, widths[at]);
+  });
 }
 
 for (const node of nodes) {
@@ -113,9 +126,6 @@ for (const node of nodes) {
 }
 const firstMap = document.querySelector("#overview .map");
 if (firstMap) drawWidget(firstMap);
-addEventListener("beforeprint", drawForPrint);
-addEventListener("afterprint", () => {
-  document.body.classList.remove("one-sheet");
-  for (const node of document.querySelectorAll(".drawn")) drawWidget(node);
-});
-matchMedia("print").addEventListener("change", ({ matches }) => matches && drawForPrint());
+addEventListener("beforeprint", drawForPaper);
+addEventListener("afterprint", drawForScreen);
+matchMedia("print").addEventListener("change", ({ matches }) => (matches ? drawForPaper() : drawForScreen()));

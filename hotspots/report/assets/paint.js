@@ -7,6 +7,7 @@ import { labeller } from "./labels.js";
 import { centreOf, coreOf, layerOf, rowsWithin, spansOf, unitsPerMetre } from "./layers.js";
 
 export const PAPER = "#eef1f2";
+export const FAINT = "#76838e";
 const LAND = "#fbfaf7";
 
 /** A window of width x height pixels on the map, `unit` Mercator units to a pixel. */
@@ -40,6 +41,8 @@ export function openingBounds(spec, layers, boundsFor = coreOf) {
   return bounds.map((edge, side) => edge + (side < 2 ? -pad : pad));
 }
 
+export const showsSeverity = (scene) => scene.collisions === "filter" || scene.collisions === "severity";
+
 export const isFilled = (layer) => layer.dimension === 2 && !layer.outline;
 
 /** `scene` is {layers, collisions, kept, focus, streets}: what to show, and whether tiles lie under it. */
@@ -47,16 +50,19 @@ export function paint(context, view, scene) {
   const [areas, roads, collisions] = ["areas", "roads", "collisions"].map(backdrop);
   const filled = scene.layers.filter(isFilled);
   const others = scene.layers.filter((layer) => !isFilled(layer));
-  const faint = scene.collisions === "faint";
+
   const labels = labeller(context, view);
   Object.assign(context, { lineJoin: "round", lineCap: "round" });
   if (areas && !scene.streets && !filled.some((layer) => layer.shapes === areas.shapes)) {
     paintAreas(context, view, areas, { fill: LAND, edge: "#dcdcd6" });
   }
-  if (collisions && faint) paintDots(context, view, collisions, { colour: "#8d99a3", scale: 0.7, alpha: 0.6 });
+
   for (const layer of filled) paintAreas(context, view, layer, { edge: "#fff", alpha: scene.streets ? 0.6 : 0.92 });
-  if (roads && !scene.streets) paintRoads(context, view, roads, filled.length ? "#1c232938" : "#c9ccce");
-  if (collisions && !faint && scene.collisions !== "none") paintDots(context, view, collisions, { kept: scene.kept });
+  if (roads && !scene.streets) paintRoads(context, view, roads, filled.length ? "#1c232938" : "#d0d2d2");
+  if (collisions && scene.collisions === "faint" && !filled.length) {
+    paintDots(context, view, collisions, { colour: FAINT, scale: 0.75, alpha: 0.6 });
+  }
+  if (collisions && showsSeverity(scene)) paintDots(context, view, collisions, { kept: scene.kept });
   for (const layer of others) {
     if (layer.dimension === 2) paintOutlines(context, view, layer);
     else if (layer.dimension === 1) paintLines(context, view, layer);
@@ -134,7 +140,7 @@ function disc(context, x, y, radius) {
 function paintDots(context, view, layer, { colour, scale = 1, alpha = 0.85, kept }) {
   const rows = rowsWithin(layer, view.box, kept);
   const room = Math.sqrt((view.width * view.height) / Math.max(rows.length, 1));
-  const usual = scale * Math.min(Math.max(0.42 * Math.sqrt(room), 0.6), view.metres < 3 ? 4.5 : 3);
+  const usual = scale * Math.min(Math.max(0.46 * Math.sqrt(room), 0.6), view.metres < 3 ? 3.8 : 3);
   const byClass = layer.legend.map(() => []);
   for (const row of rows) byClass[colour ? 0 : (layer.classes?.[row] ?? 0)].push(row);
   const graded = !colour && layer === backdrop("collisions") && layer.classes;
@@ -170,7 +176,7 @@ function paintPoints(context, view, layer) {
     const ring = (layer.radii?.[row] ?? 0) / view.metres;
     const colour = colourOf(layer, row);
     if (ring > 7) {
-      Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}1a`, lineWidth: 2 });
+      Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}0d`, lineWidth: 2 });
       disc(context, x, y, ring);
     } else {
       Object.assign(context, { strokeStyle: "#fff", fillStyle: colour, lineWidth: 1 });

@@ -3,22 +3,21 @@
 import { box, legend, surface } from "./dom.js";
 import { paintScaleBar } from "./labels.js";
 import { layerOf } from "./layers.js";
-import { backdrop, openingBounds, PAPER, paint, viewOf } from "./paint.js";
+import { backdrop, FAINT, isFilled, openingBounds, PAPER, paint, showsSeverity, viewOf } from "./paint.js";
 import { saveButton } from "./picture.js";
 
 const MOST_CATEGORIES = 12;
 
 export function legendGroups(scene) {
-  const collisions = scene.collisions === "none" ? undefined : backdrop("collisions");
-  const faint = scene.collisions === "faint";
-  const groups = [...scene.layers, ...(collisions && !faint ? [collisions] : [])].map((layer) => {
+  const collisions = backdrop("collisions");
+  const groups = [...scene.layers, ...(collisions && showsSeverity(scene) ? [collisions] : [])].map((layer) => {
     const shape = ["dot", "stroke", "patch"][layer.dimension];
     if (layer.legend.length > MOST_CATEGORIES)
       return { title: `${layer.name}: colours only tell them apart`, entries: [] };
     return { title: layer.key, entries: layer.legend, shape };
   });
-  if (collisions && faint && !scene.layers.some((layer) => layer.dimension === 2 && !layer.outline)) {
-    groups.push({ entries: [["Collision", "#8d99a3"]] });
+  if (collisions && scene.collisions === "faint" && !scene.layers.some(isFilled)) {
+    groups.push({ entries: [["Collision", FAINT]] });
   }
   return [...new Map(groups.map((group) => [JSON.stringify([group.title, group.entries]), group])).values()];
 }
@@ -39,12 +38,12 @@ export function mountStill(figure, spec) {
   const scene = { layers: spec.layers.map(layerOf), collisions: spec.collisions };
   const [west, south, east, north] = openingBounds(spec, scene.layers);
   const make = (width) => {
-    const height = Math.round(Math.min(width * 0.8, 340));
+    const height = Math.round(Math.min(width * 0.72, 320));
     const unit = Math.max((east - west) / width, (north - south) / height);
     return stillOf(viewOf([(west + east) / 2, (south + north) / 2], unit, width, height), scene);
   };
   // A close map shows one row, so the scale of all the rows would only be clutter.
-  if (spec.around) figure.append(box("legend", legend(legendGroups({ ...scene, layers: [] }))));
+  if (spec.around) figure.append(box("legend", legend(legendGroups({ ...scene, layers: scene.layers.slice(0, -1) }))));
   figure.append(saveButton(figure, spec.title, () => make(560)));
   return {
     draw: (width) => body.replaceChildren(Object.assign(make(width).image, { role: "img", ariaLabel: spec.title })),

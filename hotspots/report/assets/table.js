@@ -3,6 +3,7 @@
 import { extent, interval, picked, stored, written } from "./data.js";
 import { box, button, download, element } from "./dom.js";
 
+const MOST_PRINTED = 60;
 const compareText = new Intl.Collator("en-GB", { numeric: true }).compare;
 
 function csvCell(value) {
@@ -27,7 +28,11 @@ function cellOf(column, row) {
   const value = column.cells[row];
   const text = written(value, column.format);
   const range = interval(column, row);
-  const cell = element("td", { className: column.numeric ? "number" : text.length > 40 ? "long" : "" }, text);
+  const cell = element(
+    "td",
+    { className: column.numeric ? "number" : text.length > 40 ? "long" : text.length > 12 ? "" : "short" },
+    text,
+  );
   if (range) cell.append(" ", element("small", {}, range));
   const shade = stored(column.shade)?.[row];
   if (shade)
@@ -57,11 +62,11 @@ export function mountTable(figure, spec, showOnMap) {
   });
   const all = columns[0]?.cells.map((_, row) => row) ?? [];
   const placeOfRow = (row) => stored(spec.places)?.[row] ?? row;
-  const size = all.length <= spec.rows + 2 ? all.length : spec.rows;
-  const state = { order: all, rows: all, first: 0, text: "", current: undefined };
+  const usual = all.length <= spec.rows + 2 ? all.length : spec.rows;
+  const state = { order: all, rows: all, first: 0, size: usual, text: "", current: undefined };
   const body = element("tbody");
   const count = element("span", { role: "status" });
-  const turn = (pages) => () => update({ first: state.first + pages * size });
+  const turn = (pages) => () => update({ first: state.first + pages * usual });
   const [previous, next] = [button("Previous", turn(-1)), button("Next", turn(1))];
 
   function rowOf(row) {
@@ -83,7 +88,7 @@ export function mountTable(figure, spec, showOnMap) {
 
   function update(changes) {
     Object.assign(state, changes);
-    const { text, order, first } = state;
+    const { text, order, first, size } = state;
     const texts = (row) => columns.map(({ cells }) => cells[row] ?? "").join(" ");
     state.rows = text ? order.filter((row) => texts(row).toLowerCase().includes(text)) : order;
     const shown = state.rows.slice(first, first + size);
@@ -118,14 +123,15 @@ export function mountTable(figure, spec, showOnMap) {
     className: "save",
   });
   figure.querySelector(".body").append(table);
-  figure.append(box("pager", all.length > size ? [count, previous, next, search] : [], save));
+  figure.append(box("pager", all.length > usual ? [count, previous, next, search] : [], save));
   update({});
-  if (spec.layer === undefined) return {};
+
   picked(spec.layer).watch((place) => {
     const position = state.rows.findIndex((row) => placeOfRow(row) === place);
     const focused = body.contains(document.activeElement);
-    if (position >= 0) update({ current: state.rows[position], first: position - (position % size) });
+    if (position >= 0) update({ current: state.rows[position], first: position - (position % usual) });
     if (focused) body.querySelector(".current button")?.focus({ preventScroll: true });
   });
-  return {};
+  const whole = figure.closest(".sheet") || all.length <= MOST_PRINTED;
+  return { print: (on) => whole && update({ first: 0, size: on ? MOST_PRINTED : usual }) };
 }

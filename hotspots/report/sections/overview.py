@@ -10,6 +10,7 @@ import shapely
 from hotspots.columns import ROAD_CLASSES, ROAD_USERS, SEVERITIES
 from hotspots.geometry import in_metres, xy
 from hotspots.report.blocks import Backdrop, Colour, Column, Figure, Layer, Map, Scale, Section
+from hotspots.safety.site_names import road_numbers
 from hotspots.words import counted, spans
 
 # Past these the page would be too large to send.
@@ -54,7 +55,7 @@ def backdrop_of(
         return ground
     if len(collisions) > _MOST_COLLISIONS:
         collisions = collisions.iloc[np.linspace(0, len(collisions) - 1, _MOST_COLLISIONS).astype(int)]
-    collisions = in_metres(collisions).assign(road=_road_numbers(collisions))
+    collisions = in_metres(collisions).assign(road=road_numbers(collisions))
     names = _districts(collisions, None if areas is None else in_metres(areas, like=collisions))
     if roads is None:
         names = pd.concat([names, _road_labels(collisions)])
@@ -83,17 +84,11 @@ def _road_layer(roads: gpd.GeoDataFrame) -> Layer:
         number=named["number"],
         width=named["road_class"].map(_ROAD_WIDTHS).astype(float).fillna(1),
         length=roads.length,
-    ).nlargest(_MOST_ROADS, ["width", "length"])
+    )
+    # Earlier rows are labelled first, and a road is as important as all its pieces together.
+    whole = roads.groupby(["name", "width"])["length"].transform("sum").fillna(roads["length"])
+    roads = roads.assign(whole=whole).nlargest(_MOST_ROADS, ["width", "whole", "length"])
     return Layer("Road", roads, title="name", label="name", size="width", fields=[Column("number", "Number")])
-
-
-def _road_numbers(collisions: pd.DataFrame) -> pd.Series:
-    """'A400', 'M1' or 'B502', where the record has one."""
-    if not {"road_class", "road_number"} <= set(collisions):
-        return pd.Series(index=collisions.index, dtype="string")
-    letter = collisions["road_class"].map({"motorway": "M", "A": "A", "B": "B"}).astype("string")
-    number = collisions["road_number"].astype("Int64")
-    return letter + number.where(number > 0).astype("string")
 
 
 def _districts(collisions: gpd.GeoDataFrame, areas: gpd.GeoDataFrame | None) -> gpd.GeoDataFrame:
