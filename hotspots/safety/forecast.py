@@ -1,7 +1,7 @@
 """How many collisions a year each past collision foretells.
 
 One collision alone on a lane was mostly luck, and foretells little. One of twenty at a junction foretells nearly
-one more. The model learns this from the records themselves, by predicting each fifth of the period from the rest.
+one more. The model learns this from the records themselves, by predicting each tenth of the period from the rest.
 """
 
 import geopandas as gpd
@@ -24,7 +24,7 @@ DRIFT = 0.15
 
 # In radii: the site, the street, the neighbourhood and the district.
 REACHES = (1, 2, 5, 20)
-_PARTS = 5
+_PARTS = 10
 _PENALTY = 5.0
 _TRAINING_ROWS = 100_000
 
@@ -109,7 +109,7 @@ def _repeats(
         logs = [np.log(sums[rows, column] + extra) for sums in near]
         return np.vstack([*logs, logs[0] ** 2 / 4, layout[rows].T, log_per_year[rows]]).T
 
-    # Each collision teaches with one part left out; where they are few, with each of the other four.
+    # Each collision teaches with one part left out; where they are few, with each of the others in turn.
     lap, rows = np.divmod(np.arange(min(len(points) * (_PARTS - 1), _TRAINING_ROWS)), len(points))
     left_out = (part[rows] + 1 + (lap + rows) % (_PARTS - 1)) % _PARTS
     followed = at_site[rows, -1] / at_site[rows, left_out] - 1

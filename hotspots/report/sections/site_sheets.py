@@ -131,7 +131,7 @@ def _by_time(own: pd.DataFrame) -> list[Chart]:
         hours = Series("bars", np.arange(24), _tally(own["hour"].to_numpy(int, na_value=-1), 24), colour="main")
         charts.append(Chart("By hour", [hours], small=True))
     if "date" in own:
-        days = Series("bars", _WEEKDAYS, _tally(own["date"].dt.dayofweek.to_numpy(int, na_value=-1), 7), colour="main")
+        days = Series("bars", _WEEKDAYS, _tally(own["date"].dt.day_of_week.to_numpy(int, na_value=-1), 7), colour="main")
         charts.append(Chart("By weekday", [days], small=True))
     return charts
 

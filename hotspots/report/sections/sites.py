@@ -34,7 +34,7 @@ _MOST_CHARTED = 30
 _METHOD = (
     "Each past collision is given the number of collisions a year that it foretells, by a Poisson regression "
     "on the collisions round it and the kind of road. The regression is fitted to these records, by predicting each "
-    "fifth of the period from the rest, and scaled to the region's trend. Circles are placed to hold the most of "
+    "tenth of the period from the rest, and scaled to the region's trend. Circles are placed to hold the most of "
     "what is foretold, and a collision belongs to the nearest. Intervals are 90% intervals for the underlying rate; "
     "any one year's count will vary more.",
     "A site's share of fatal and serious collisions is that of similar roads, moved towards its own as far as sites "
