@@ -69,13 +69,18 @@ def _ranges(values: np.ndarray, scale: Scale, filled: bool) -> tuple[np.ndarray,
     else:
         # The palest colours suit an area, but would lose a dot or a line.
         colours = _ramp(_SEQUENTIAL, np.linspace(0 if filled else 0.25, 0.9 if filled else 1, len(breaks) + 1))
-    write = (scale.column.format or "{:,g}").replace("d}", ".0f}").format
-    edges = [write(edge) for edge in breaks]
-    labels = [write(known[0])]
-    if edges:
-        labels = [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges)), f"{edges[-1]} or more"]
     classes = np.where(np.isfinite(values), np.searchsorted(breaks, values, side="right"), -1)
-    return classes, list(zip(labels, colours, strict=True))
+    return classes, list(zip(_labels(breaks, known, scale.column.format), colours, strict=True))
+
+
+def _labels(breaks: np.ndarray, values: np.ndarray, pattern: str) -> list[str]:
+    write = (pattern or "{:,g}").replace("d}", ".0f}").format
+    if not len(breaks):
+        return [write(values[0])]
+    # Between counts there is nothing, so a class can end on its own last value.
+    short = int(not (values % 1).any() and not (breaks % 1).any())
+    middle = [" to ".join(dict.fromkeys([write(low), write(high - short)])) for low, high in pairwise(breaks)]
+    return [f"under {write(breaks[0])}", *middle, f"{write(breaks[-1])} or more"]
 
 
 def _about(values: np.ndarray, centre: float) -> list[float]:

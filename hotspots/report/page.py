@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import jinja2
@@ -44,8 +45,8 @@ def render_page(
     closing = method_sections(body, quality=quality, notes=notes, choices=choices or {})
     return _TEMPLATES.get_template("page.html").render(
         title=title,
-        findings=_foremost([[(s.key, text) for text in s.findings] for s in leading], _MOST_FINDINGS),
-        figures=_foremost([section.figures for section in leading], _MOST_FIGURES),
+        findings=zip(leading, _foremost([section.findings for section in leading], _MOST_FINDINGS), strict=True),
+        figures=[*chain(*_foremost([section.figures for section in leading], _MOST_FIGURES))],
         opening=opening,
         sections=[*body, *closing],
         command=command,
@@ -75,8 +76,11 @@ def _opening(overview: Section | None, body: list[Section]) -> tuple[list[Block]
     return [], body
 
 
-def _foremost(offers: Sequence[Sequence[Any]], most: int) -> list[Any]:
-    """Every section's first offer before any second one, kept in the page's order."""
-    ranked = sorted((turn, owner) for owner, offer in enumerate(offers) for turn in range(len(offer)))
-    firsts = sum(turn == 0 for turn, _ in ranked)
-    return [offers[owner][turn] for turn, owner in sorted(ranked[: max(most, firsts)], key=lambda pair: pair[::-1])]
+def _foremost(offers: Sequence[Sequence[Any]], most: int) -> list[Sequence[Any]]:
+    """What is kept of each section's offer: its first item, and more from the earlier sections while there is room."""
+    spare = most - sum(map(bool, offers))
+    kept = []
+    for offer in offers:
+        kept.append(offer[: 1 + max(spare, 0)])
+        spare -= len(kept[-1][1:])
+    return kept

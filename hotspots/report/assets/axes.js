@@ -5,8 +5,8 @@ import { GREY, INK } from "./dom.js";
 
 export const LETTER = 6.2;
 
-/** A scale for these values, as {at, step, ticks, label}, once `spread` is given its pixels. */
-export function axisFor(values, { format, count, zero, margin = 0, round }) {
+/** A scale for these values, as {at, span, ticks, label}, once `spread` is given its pixels. */
+export function axisFor(values, { format, count, zero, margin = 0 }) {
   if (values.some((value) => typeof value === "string" || typeof value === "boolean")) {
     const ticks = [...new Set(values)];
     const scale = d3.scale.ordinal().domain(ticks);
@@ -23,10 +23,12 @@ export function axisFor(values, { format, count, zero, margin = 0, round }) {
   if (least > most) [least, most] = [0, 1];
   const pad = margin || (most > least ? 0.03 * (most - least) : Math.abs(most) / 10 || 1);
   const scale = d3.scale.linear().domain([zero && least === 0 ? 0 : least - pad, most + pad]);
-  if (round && scale.ticks(count).length < 3) scale.nice(count);
+
   const whole = most - least >= 1 && values.every((value) => value === null || Number.isInteger(value));
   const years = whole && least > 1900 && most < 2100;
-  const ticks = scale.ticks(count).filter((tick) => !whole || Number.isInteger(tick));
+  const ticks = scale
+    .ticks(scale.ticks(count).length < 3 ? 1.6 * count : count)
+    .filter((tick) => !whole || Number.isInteger(tick));
   const places = Math.max(0, -Math.floor(Math.log10(Math.abs(ticks[1] - ticks[0]) || 0.01) + 0.01));
   const plain = years ? "{:d}" : `{:,.${places}f}`;
   // A format too coarse for the ticks would repeat itself.
@@ -69,7 +71,11 @@ export function drawAxes(svg, frame, bottom, side, [bottomTitle, sideTitle]) {
     rule(x, side.categorical ? top : base, x, base + 4, side.categorical ? "#e6e9eb" : "#9aa3aa");
     const placed = slanted
       ? { transform: `translate(${x + 3},${base + 12}) rotate(-35)`, "text-anchor": "end" }
-      : { x, y: base + 17, "text-anchor": "middle" };
+      : {
+          x: Math.min(x, right + 12 - (bottom.label(tick).length * LETTER) / 1.8),
+          y: base + 17,
+          "text-anchor": "middle",
+        };
     addText(svg, clipped(bottom.label(tick), slanted ? 110 : 200), placed);
   });
   addText(svg, clipped(sideTitle, right), { x: 0, y: 12, fill: INK });

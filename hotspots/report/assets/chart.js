@@ -1,7 +1,7 @@
 // Lines, bars, dots and areas, drawn as SVG with D3.
 
 import { addText, axisFor, drawAxes, LETTER, longestLabel } from "./axes.js";
-import { extent, stored, written } from "./data.js";
+import { data, extent, stored, written } from "./data.js";
 import { box, element, FONT, INK, legend, surface } from "./dom.js";
 import { saveButton } from "./picture.js";
 
@@ -40,7 +40,9 @@ function layOut(spec, series, width) {
   const gap = bars.length ? smallestGap(bars.flatMap((each) => each.points.map((point) => point.x))) : 0;
   const marked = (axis) =>
     [...spec.marks.map((mark) => mark[axis]), ...(spec.regions?.[axis] ?? [])].filter((v) => v !== null);
-  let height = Math.round(Math.min(Math.max(width * 0.68, spec.small ? 110 : 220), spec.small ? 170 : 330));
+  const scatter = series.some((each) => each.kind === "dots" && each.size !== null);
+  const [least, most] = spec.small ? [140, scatter ? 270 : 170] : [230, scatter ? 460 : 330];
+  let height = Math.round(Math.min(Math.max(width * (scatter ? 0.85 : 0.68), least), most));
   const counts = [Math.max(width / 100, 2), Math.max(height / 70, 2)];
   if (spec.horizontal) counts.reverse();
   const x = axisFor([...points.map((p) => p.x), ...marked("x")], {
@@ -52,10 +54,10 @@ function layOut(spec, series, width) {
     format: spec.y_format,
     count: counts[1],
     zero: series.some((each) => each.solid),
-    round: true,
   });
   const [bottom, side] = spec.horizontal ? [y, x] : [x, y];
   const titles = spec.horizontal ? [spec.y_label, spec.x_label] : [spec.x_label, spec.y_label];
+  if (titles[1] === spec.title) titles[1] = "";
   if (side.categorical) height = side.ticks.length * Math.max(24, spec.stacked ? 0 : 12 * bars.length) + 60;
   // Down the side, a numeric x is only an order, as in a silhouette plot.
   else if (spec.horizontal && series.every((each) => each.kind === "area")) side.ticks = [];
@@ -139,14 +141,14 @@ function drawSeries(svg, spec, series, plot) {
     });
   }
   if (kind !== "dots") return;
-  const biggest = spec.small ? 4.5 : 9;
+  const biggest = spec.small ? 6 : 9;
   if (points.length > 400 || spec.small) {
-    const radius = (p) => (p.size ? Math.max(biggest * Math.sqrt(p.size / plot.largest), 1.2) : 1.8).toFixed(1);
+    const radius = (p) => (p.size ? Math.max(biggest * Math.sqrt(p.size / plot.largest), 1.6) : 1.8).toFixed(1);
     const circle = (p, r) => `M${at(p.x, p.y).map((pixel) => pixel.toFixed(1))}m-${r},0a${r},${r} 0 1 0 0,-.01`;
     path(points.map((p) => circle(p, radius(p))).join(""), { fill: colour, opacity: 0.7 });
   } else
     for (const p of points)
-      dot(p, p.size ? Math.max(biggest * Math.sqrt(p.size / plot.largest), 1.8) : 3.8, { opacity: 0.8 });
+      dot(p, p.size ? Math.max(biggest * Math.sqrt(p.size / plot.largest), 2.2) : 3.8, { opacity: 0.8 });
 }
 
 function drawRegions(svg, regions, { at }) {
@@ -209,10 +211,24 @@ function chartOf(spec, width) {
   return { node: svg.node(), width, height };
 }
 
+function groupsOf({ series = [] }) {
+  const entries = [...new Map(series.filter(({ name }) => name).map(({ name, colour }) => [name, colour]))];
+  return entries.length ? [{ entries, shape: { line: "stroke", dots: "dot" }[series[0].kind] ?? "patch" }] : [];
+}
+
+/** A row of charts with the same legend shows it once, above them all. */
+function placeLegend(figure, groups) {
+  const row = figure.parentElement;
+  const same = (other) => JSON.stringify(groupsOf(data.widgets[other.dataset.widget] ?? {})) === JSON.stringify(groups);
+  const key = box("legend", legend(groups));
+  if (!groups.length || !row.matches(".row") || ![...row.children].every(same)) figure.append(key);
+  else if (!row.previousElementSibling?.matches(".legend")) row.before(key);
+}
+
 export function mountChart(figure, spec) {
   const body = figure.querySelector(".body");
-  const entries = [...new Map(spec.series.filter(({ name }) => name).map(({ name, colour }) => [name, colour]))];
-  const groups = entries.length ? [{ entries, shape: spec.series[0].kind === "line" ? "stroke" : "patch" }] : [];
+  const groups = groupsOf(spec);
+  placeLegend(figure, groups);
   const picture = async () => {
     const { node, width, height } = chartOf(spec, 640);
     const image = element("img", {
@@ -221,6 +237,6 @@ export function mountChart(figure, spec) {
     await image.decode();
     return { image, width, height, groups };
   };
-  figure.append(box("legend", legend(groups)), saveButton(figure, spec.title || spec.y_label, picture));
+  figure.append(saveButton(figure, spec.title || spec.y_label, picture));
   return { draw: (width) => body.replaceChildren(chartOf(spec, width).node) };
 }

@@ -23,7 +23,9 @@ function mountTabs(node, spec) {
     if (!spec.choices.includes(name)) return;
     for (const [position, pane] of panes.entries()) pane.hidden = spec.choices[position] !== name;
   });
-  if (panes.length > 1) node.prepend(box("toolbar", switcher(spec.switch, spec.choices, choice)));
+  const switchedAbove =
+    node.previousElementSibling?.matches(".map") && specOf(node.previousElementSibling).switch === spec.switch;
+  if (panes.length > 1 && !switchedAbove) node.prepend(box("toolbar", switcher(spec.switch, spec.choices, choice)));
   return {};
 }
 

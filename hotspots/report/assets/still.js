@@ -11,7 +11,7 @@ const MOST_CATEGORIES = 12;
 export function legendGroups(scene) {
   const collisions = backdrop("collisions");
   const groups = [...scene.layers, ...(collisions && showsSeverity(scene) ? [collisions] : [])].map((layer) => {
-    const shape = ["dot", "stroke", "patch"][layer.dimension];
+    const shape = layer.outline ? "patch outline" : ["dot", "stroke", "patch"][layer.dimension];
     if (layer.legend.length > MOST_CATEGORIES)
       return { title: `${layer.name}: colours only tell them apart`, entries: [] };
     return { title: layer.key, entries: layer.legend, shape };

@@ -13,7 +13,7 @@ def method_sections(
     method: list[Block] = []
     for section in body:
         if section.method:
-            method += [Heading(section.title), *section.method]
+            method += [Heading(section.key.capitalize()), *section.method]
     if choices:
         method.append(Details("Every automatic choice", [Bullets(list(_choice_lines(choices)))]))
     assumed = list(dict.fromkeys(text for section in body for text in section.assumptions))
