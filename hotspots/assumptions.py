@@ -75,7 +75,7 @@ class Proxy(_Table):
     reach_m: float = _between(100, 20_000)
     collisions_exponent: float = _between(0, 2)
     people_per_car_exponent: float = _between(0, 2)
-    people_per_car_limit: float = _between(1, math.inf)
+    part_limit: float = _between(1, math.inf)
     collisions_alone_exponent: float = _between(0, 2)
 
 

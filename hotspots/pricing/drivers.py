@@ -176,11 +176,13 @@ def _names(segments: Segments) -> list[str]:
 
 
 def _cliffs(segments: Segments, factors: np.ndarray) -> pd.DataFrame:
-    """Walk from each segment's mean to each other's. Where the segment changes, two meet."""
-    means = segments.means.dropna().to_numpy()
-    start, end = np.triu_indices(len(means), 1)
-    along = np.linspace(0, 1, 201)[:, None]
-    points = (means[start, None] * (1 - along) + means[end, None] * along).reshape(-1, means.shape[1])
+    """Walk between the segments' means and a spread of drivers. Where the segment changes, two meet."""
+    drivers = segments.values.dropna().to_numpy()
+    spread = np.lexsort(drivers.T)[np.linspace(0, len(drivers) - 1, 30).astype(int)]
+    ends = np.vstack([segments.means.dropna().to_numpy(), drivers[spread]])
+    start, end = np.triu_indices(len(ends), 1)
+    along = np.linspace(0, 1, 101)[:, None]
+    points = (ends[start, None] * (1 - along) + ends[end, None] * along).reshape(-1, ends.shape[1])
     points = pd.DataFrame(points, columns=segments.means.columns)
     met = segments.model.assign(points).to_numpy(int, na_value=0).reshape(len(start), len(along))
     walk, step = np.nonzero((met[:, :-1] != met[:, 1:]) & (met[:, :-1] > 0) & (met[:, 1:] > 0))

@@ -74,7 +74,7 @@ def from_claims(
         collisions, around = _in_region(collisions, beyond, region)
         region = on_covered_ground(region, collisions, around, narrow=False)
         collisions, nearby = _nearby(region, collisions, around, assumptions, notes)
-    reason = f"The insurer's own claims were given: {made:,.0f} of them."
+    reason = f"There are {made:,.0f} claims to learn from."
     return Evidence(
         "claims", reason, region, experience.exposure, "exposure", collisions, nearby, experience, totals, notes
     )

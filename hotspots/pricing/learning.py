@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hotspots.pricing.field import Counts
 from hotspots.pricing.neighbours import fading_weights, neighbour_differences, spacing_m
 from hotspots.pricing.smoothing import Smoothed, smooth, uncertainty
 
 COLLISIONS = "collisions nearby"
 Z_90 = 1.6449
-# Chance alone gains this much log likelihood on about one map in twenty.
+# Chance alone gains this much log likelihood on fewer than one map in twenty.
 _CONVINCING = 3.0
 
 
@@ -45,15 +46,14 @@ class Learner:
 
     def risk(self, claims: np.ndarray, expected: np.ndarray, *, like: Smoothed | None = None) -> np.ndarray:
         """Each area's risk. With `like`, the settings are that fit's."""
-        return _convincing(
-            smooth(claims, expected, self._scaled(expected), self.differences, like=like, seed=self.seed)
-        )
+        counts = Counts(claims, expected, self._scaled(expected), self.differences)
+        return _convincing(smooth(counts, like=like, seed=self.seed))
 
     def estimate(self, claims: np.ndarray, expected: np.ndarray) -> Estimate:
         """Each area's risk, and how sure it is."""
-        inputs = claims, expected, self._scaled(expected), self.differences
-        fit = smooth(*inputs, seed=self.seed)
-        error, credibility = uncertainty(fit, *inputs, seed=self.seed)
+        counts = Counts(claims, expected, self._scaled(expected), self.differences)
+        fit = smooth(counts, seed=self.seed)
+        error, credibility = uncertainty(counts, fit, seed=self.seed)
         return Estimate(fit, _convincing(fit), error, credibility * (fit.evidence >= _CONVINCING))
 
     def _scaled(self, expected: np.ndarray) -> np.ndarray:
@@ -78,14 +78,15 @@ def book_covariates(centres: np.ndarray | None, exposure: np.ndarray, expected: 
     covariates = pd.DataFrame(index=range(len(exposure)))
     if centres is None:
         return covariates
-    spacing = spacing_m(centres)
-    close, wide = (fading_weights(centres, reach * spacing, most=24) for reach in (0.3, 1))
+    wide = fading_weights(centres, 3 * np.median(spacing_m(centres)), most=100)
+    close, around = wide.power(10), wide.power(3)
     with np.errstate(divide="ignore", invalid="ignore"):
-        covariates["density of exposure"] = np.log(close @ exposure / spacing**2)
-        covariates["density of exposure around"] = np.log(wide @ exposure / spacing**2)
+        for scale, weights in {"close by": close, "around": around, "far around": wide}.items():
+            covariates[f"exposure {scale}"] = np.log(weights @ exposure)
         if expected is not None:
             covariates["expected frequency"] = np.log(expected / exposure)
-            covariates["expected frequency around"] = np.log((wide @ expected) / (wide @ exposure))
+            for scale, weights in {"around": around, "far around": wide}.items():
+                covariates[f"expected frequency {scale}"] = np.log((weights @ expected) / (weights @ exposure))
     return covariates.replace([-np.inf, np.inf], np.nan)
 
 

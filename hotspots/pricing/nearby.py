@@ -86,13 +86,15 @@ def proxy_relativities(region: Region, nearby: Nearby, weights: np.ndarray, prox
     def balanced(values: np.ndarray) -> np.ndarray:
         return values / np.average(values, weights=weights)
 
-    crowding = people_per_car(region, proxy.people_per_car_limit)
+    crowding = people_per_car(region, proxy.part_limit)
     exponent = proxy.collisions_alone_exponent if crowding is None else proxy.collisions_exponent
     people_part = np.ones(len(weights)) if crowding is None else crowding**proxy.people_per_car_exponent
-    rate = nearby.rate()
+    limit = np.inf if crowding is None else proxy.part_limit
+    rate = nearby.rate().clip(1 / limit, limit)
     relativity = balanced(rate**exponent * people_part)
 
-    rates = [rate, *(replace(nearby, weights=_weights(region.centres, proxy.reach_m * by)).rate() for by in (0.5, 2))]
+    others = (replace(nearby, weights=_weights(region.centres, proxy.reach_m * by)) for by in (0.5, 2))
+    rates = [rate, *(other.rate().clip(1 / limit, limit) for other in others)]
     powers = (2 / 3, 1, 4 / 3)
     varied = [balanced(rate ** (exponent * a) * people_part**b) for rate, a, b in product(rates, powers, powers)]
     table = pd.DataFrame(

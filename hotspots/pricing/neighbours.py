@@ -33,11 +33,11 @@ def touching_pairs(shapes: np.ndarray, centres: np.ndarray) -> np.ndarray:
 def neighbour_differences(centres: np.ndarray) -> sparse.csr_array:
     """A row for each pair of neighbours that takes one from the other.
 
-    A pair across a sea or a gap in the data, far longer than is usual at either end, counts for less.
+    A pair across a sea or a gap in the data, far longer than is usual at its denser end, counts for less.
     """
     pairs = neighbour_pairs(centres)
     length_m = np.hypot(*(centres[pairs[:, 0]] - centres[pairs[:, 1]]).T)
-    weight = np.minimum(1, 3 * spacing_m(centres)[pairs].max(axis=1) / length_m.clip(min=1))
+    weight = np.minimum(1, 3 * spacing_m(centres)[pairs].min(axis=1) / length_m.clip(min=1))
     rows = np.repeat(np.arange(len(pairs)), 2)
     return sparse.csr_array((np.outer(weight, [1, -1]).ravel(), (rows, pairs.ravel())), (len(pairs), len(centres)))
 

@@ -45,7 +45,7 @@ def learn(
     claims, expected = experience.claims.sum(axis=0), experience.expected.sum(axis=0)
     has_offset = totals is not None and "expected" in totals
     covariates = book_covariates(region.centres, evidence.exposure, expected if has_offset else None)
-    if (crowding := people_per_car(region, assumptions.proxy.people_per_car_limit)) is not None:
+    if (crowding := people_per_car(region, assumptions.proxy.part_limit)) is not None:
         covariates["people per car"] = np.log(crowding)
     if evidence.nearby:
         covariates[COLLISIONS] = _collisions_covariate(evidence, evidence.nearby.counts)

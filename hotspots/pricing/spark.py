@@ -1,9 +1,10 @@
 """Pricing on Spark. Each executor runs the pandas code on its own batches, so the pennies are the same."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import pyarrow as pa
 
 from hotspots.assumptions import DEFAULTS, Assumptions
 from hotspots.pricing.claims import COLUMNS, area_totals, checked_policies, with_capped_losses
@@ -28,7 +29,7 @@ def price_spark(tariff: Tariff, drivers: "DataFrame") -> "DataFrame":
     def priced(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         return map(tariff_from_json(saved).price, batches)
 
-    return drivers.mapInPandas(priced, _schema(tariff.price(_no_rows(drivers))))
+    return _mapped(drivers, priced, like=tariff.price(_no_rows(drivers)))
 
 
 def sum_by_area(policies: "DataFrame", *, assumptions: Assumptions = DEFAULTS) -> pd.DataFrame:
@@ -51,8 +52,7 @@ def sum_by_area(policies: "DataFrame", *, assumptions: Assumptions = DEFAULTS) -
             yield area_totals(pd.concat(pieces, ignore_index=True))
 
     # Each area's policies meet in one partition, so that what is collected is a row for each area.
-    schema = _schema(totals(_no_rows(policies)))
-    by_area = policies.repartition("area").mapInPandas(summed, schema)
+    by_area = _mapped(policies.repartition("area"), summed, like=totals(_no_rows(policies)))
     return by_area.toArrow().to_pandas().sort_values("area", ignore_index=True)
 
 
@@ -66,6 +66,17 @@ def _no_rows(frame: "DataFrame") -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(dtype="str" if kind == "string" else float) for name, kind in frame.dtypes})
 
 
-def _schema(example: pd.DataFrame) -> str:
-    kinds = {"f": "double", "i": "long"}
-    return ", ".join(f"{name} {kinds.get(column.dtype.kind, 'string')}" for name, column in example.items())
+def _mapped(
+    frame: "DataFrame", work: Callable[[Iterator[pd.DataFrame]], Iterator[pd.DataFrame]], *, like: pd.DataFrame
+) -> "DataFrame":
+    """`mapInPandas` by way of Arrow, because PySpark's own conversion does not yet support pandas 3."""
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    kinds = {"f": pa.float64(), "i": pa.int64()}
+    schema = pa.schema({name: kinds.get(column.dtype.kind, pa.string()) for name, column in like.items()})
+
+    def on_arrow(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for result in work(batch.to_pandas() for batch in batches):
+            yield from pa.Table.from_pandas(result, schema, preserve_index=False).to_batches()
+
+    return frame.mapInArrow(on_arrow, from_arrow_schema(schema))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hotspots.assumptions import DEFAULTS, Assumptions
 from hotspots.errors import InputError
+from hotspots.geometry import in_metres
 from hotspots.pricing.charging import Charges, charge
 from hotspots.pricing.evidence import BASES, Evidence, from_claims, from_collisions
 from hotspots.pricing.homes import factors_by_key
@@ -198,14 +199,18 @@ def _shares(
 ) -> pd.DataFrame:
     assert evidence.nearby is not None
     if clusters is None or not {"dbscan", "hdbscan"} & set(clusters.labels):
-        clusters = cluster_collisions(selected, method="dbscan", explain=False, seed=seed)
+        clusters = cluster_collisions(
+            in_metres(selected, like=evidence.region.areas), method="dbscan", explain=False, seed=seed
+        )
     if len(clusters.labels) != len(selected):
         raise InputError("The clusters are of other collisions than these. Cluster the same selection, or pass none.")
     method = "dbscan" if "dbscan" in clusters.labels else "hdbscan"
     hotspot = np.zeros(len(evidence.nearby.area), int)
     hotspot[: len(selected)] = clusters.labels[method].fillna(0)
     shares = hotspot_shares(evidence.nearby, hotspot, areas)
-    return shares.assign(method=method)[["area", "method", "hotspot", "share"]]
+    found = clusters.clusters[clusters.clusters["method"] == method]
+    places = pd.DataFrame(found[["easting", "northing"]]).assign(hotspot=found["cluster"].astype("str"))
+    return shares.merge(places, on="hotspot", how="left").assign(method=method)
 
 
 def _reference(table: pd.DataFrame, exposure_name: str) -> str:

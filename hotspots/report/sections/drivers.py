@@ -1,18 +1,20 @@
 """Driver segments and their factors. Drivers are shown only in bins."""
 
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
 from hotspots.assumptions import Assumptions
 from hotspots.clustering.segments import Segments
 from hotspots.pricing.drivers import DriverRisk
 from hotspots.pricing.loading import DISTANCE, SPEEDING
-from hotspots.report.blocks import Block, Chart, Column, Details, Heading, Mark, Note, Row, Section, Series, Table
+from hotspots.report.blocks import Block, Chart, Column, Details, Heading, Note, Section, Table
 from hotspots.report.sections.evidence import DEVIANCE
+from hotspots.report.sections.segment_views import segment_picture
+from hotspots.report.sections.tuning import candidates_table, tuning_charts
 from hotspots.words import counted, listed
 
 _LABELS = {DISTANCE: "Distance a day", SPEEDING: "Over the speed limit (%)"}
-_BINS = 30
 
 
 def driver_findings(risk: DriverRisk) -> list[str]:
@@ -40,19 +42,23 @@ def drivers_section(risk: DriverRisk, assumptions: Assumptions, *, continuous: b
     ]
     assumed = [] if risk.basis == "claims" else [_assumption(assumptions)]
     blocks: list[Block] = [
-        f"Drivers are split on {listed(_LABELS.get(name, name).lower() for name in features)}, standardised, and the "
+        f"Drivers are grouped on {listed(_LABELS.get(name, name).lower() for name in features)}, standardised. The "
         f"segments are numbered from the least risky. {segments.reason}",
         *(Note(text, "Assumed") for text in assumed),
         Table("Segments", table, columns),
-        Row([*_scatter(segments, smallest), *_tuning(segments)]),
+        _picture(segments),
+        Details(
+            "How the number of segments was chosen",
+            [*tuning_charts(segments.search, unit=""), candidates_table(segments.search)],
+        ),
         *_cliff_blocks(risk, continuous=continuous),
     ]
     if risk.validation is not None:
         caption = "From five-fold cross-validation. A saving below twice its standard error may be chance."
         blocks.append(Table("Tested on drivers held out", risk.validation, DEVIANCE, caption=caption))
     measured = (
-        "The loading is a Poisson GLM on the drivers' claims, net of territory. A segment's factor is its mean loading, "
-        "moved towards its own claims as far as they are credible."
+        "The loading is a Poisson GLM on the drivers' claims, net of territory. A segment's factor is its mean "
+        "loading, moved towards its own claims as far as they are credible."
     )
     method = [measured] * (risk.basis == "claims")
     return Section(
@@ -68,39 +74,12 @@ def _assumption(assumptions: Assumptions) -> str:
     )
 
 
-def _scatter(segments: Segments, smallest: int) -> list[Block]:
-    values = segments.values.iloc[:, :2]
-    if values.shape[1] < 2:
-        return []
-    low, width = values.min(), (values.max() - values.min()) / _BINS
-    middles = low + (((values - low) // width).clip(upper=_BINS - 1) + 0.5) * width
-    bins = pd.DataFrame({"segment": segments.labels, "x": middles.iloc[:, 0], "y": middles.iloc[:, 1]}).value_counts()
-    bins = bins.sort_index().reset_index()
-    series = [
-        Series(
-            "dots",
-            each["x"],
-            each["y"],
-            segments.model.names[number - 1],
-            size=each["count"].clip(lower=smallest),
-            colour=number - 1,
-        )
-        for number, each in bins.groupby("segment")
-    ]
-    labels = [_LABELS.get(name, name) for name in values]
-    caption = (
-        f"Each dot is a bin, and its area is the number of drivers. Fewer than {smallest} are drawn as {smallest}."
-    )
-    return [Chart("Drivers by segment", series, labels[0], labels[1], caption=caption)]
-
-
-def _tuning(segments: Segments) -> list[Block]:
-    scores = segments.scores.dropna(subset="silhouette")
-    marks = [Mark("chosen", row.k, row.silhouette) for row in scores[scores["chosen"]].itertuples()]
-    curve = Series("line", scores["k"], scores["silhouette"])
-    return [Chart("Choosing the number of segments", [curve], "Segments", "Silhouette", marks=marks)] * (
-        len(scores) > 1
-    )
+def _picture(segments: Segments) -> Block:
+    picture = segment_picture(segments)
+    if isinstance(picture, Chart):
+        x_label, y_label = (_LABELS.get(label, label) for label in (picture.x_label, picture.y_label))
+        return replace(picture, title="Drivers by segment", x_label=x_label, y_label=y_label)
+    return picture
 
 
 def _cliff_blocks(risk: DriverRisk, *, continuous: bool) -> list[Block]:

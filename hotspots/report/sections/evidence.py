@@ -78,7 +78,7 @@ def _lift(title: str, table: pd.DataFrame, x_label: str, smallest: int) -> Chart
     series.append(Series("line", table["tenth"], table["model"], "model", colour="main"))
     if "current" in table:
         series.append(Series("line", table["tenth"], table["current"], "current rates", colour="accent", dashed=True))
-    return Chart(title, series, x_label, "Multiple of a flat rate", caption="The better line is nearer the dots.")
+    return Chart(title, series, x_label, "Multiple of a flat rate", caption="A good line runs through the dots.")
 
 
 def _collisions(validation: Validation) -> str:

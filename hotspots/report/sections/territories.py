@@ -3,7 +3,6 @@
 import geopandas as gpd
 import pandas as pd
 
-from hotspots.errors import InputError
 from hotspots.pricing.territories import Territories
 from hotspots.pricing.validation import MODEL
 from hotspots.report.blocks import (
@@ -13,27 +12,18 @@ from hotspots.report.blocks import (
     Details,
     Figure,
     Heading,
-    Layer,
-    Map,
     Mark,
     Note,
     Row,
-    Scale,
     Section,
     Series,
     Table,
-    map_of,
 )
 from hotspots.report.sections.evidence import comparison_blocks, evidence_blocks
+from hotspots.report.sections.territory_map import FACTOR, PEOPLE, area_fields, map_of_shown, shown_areas
 from hotspots.words import counted, listed
 
 _MOST_LISTED = 5_000
-_RELATIVITY = Column("relativity", "Relativity", "{:.2f}", low="relativity_low", high="relativity_high")
-_FACTOR = Column("factor", "Factor charged", "{:.2f}")
-_CREDIBILITY = Column("credibility", "Weight of its own record", "{:.0%}")
-_CHANGE = Column("change", "Change from current", "{:+.0%}")
-_PEOPLE = Column("people_per_car_part", "From people per car", "{:.2f}")
-_NEARBY = Column("collisions_nearby", "Collisions nearby (region = 1)", "{:.2f}")
 _RESTS_ON = {
     "claims": "the insurer's own claims",
     "residents": "how often each area's car drivers are in injury collisions",
@@ -63,8 +53,8 @@ def territories_section(
     territories: Territories, *, compared: pd.DataFrame | None = None, compared_by: str | None = None
 ) -> Section:
     """The map and its table, the bands, and the evidence."""
-    shown, smallest = _shown(territories), territories.assumptions.territory.smallest_count_shown
-    chart = _map(territories, shown) if isinstance(shown, gpd.GeoDataFrame) else None
+    shown, smallest = shown_areas(territories), territories.assumptions.territory.smallest_count_shown
+    chart = map_of_shown(territories, shown) if isinstance(shown, gpd.GeoDataFrame) else None
     blocks: list[Block] = [
         f"Each area is rated on {_RESTS_ON[territories.basis]}. {territories.reason} A relativity is the estimate of "
         f"risk, and a factor is what is charged after caps and bands. {territories.reference}"
@@ -72,7 +62,7 @@ def territories_section(
     if territories.basis == "hotspots":
         blocks.append(Note(_proxy_caveat(shown), "Proxy"))
     blocks += [chart] if chart else []
-    columns = [Column("area", "Area"), *_fields(territories, shown)]
+    columns = [Column("area", "Area"), *area_fields(territories, shown)]
     riskiest = shown.sort_values("relativity", ascending=False, kind="stable").head(_MOST_LISTED)
     hidden = f"Counts below {smallest} are left blank, so that nobody can be recognised." if "claims" in shown else ""
     title = "Areas, riskiest first" if len(riskiest) == len(shown) else f"The {_MOST_LISTED:,} riskiest areas"
@@ -84,7 +74,7 @@ def territories_section(
         blocks.append(_learned(territories))
     if compared is not None:
         blocks += comparison_blocks(
-            compared, str(compared_by), [_FACTOR, Column("relativity", "Relativity", "{:.2f}")], smallest=smallest
+            compared, str(compared_by), [FACTOR, Column("relativity", "Relativity", "{:.2f}")], smallest=smallest
         )
     factors = shown["factor"]
     return Section(
@@ -99,69 +89,6 @@ def territories_section(
         method=[_PROXY_METHOD if territories.basis == "hotspots" else _LEARNED_METHOD],
         assumptions=_assumed(territories),
     )
-
-
-@map_of.register
-def territories_map(territories: Territories) -> Map:
-    """The factors, with a switch to what lies behind them."""
-    if not isinstance(territories.areas, gpd.GeoDataFrame):
-        raise InputError("These areas have no position to map. Rate them with boundaries, or with coordinates.")
-    return _map(territories, _shown(territories))
-
-
-def _map(territories: Territories, shown: gpd.GeoDataFrame) -> Map:
-    scales = {
-        "Factor": Scale(_FACTOR, "diverging"),
-        "Relativity": Scale(_RELATIVITY, "diverging"),
-        "Credibility": Scale(_CREDIBILITY),
-        "Collisions nearby": Scale(_NEARBY, "diverging"),
-        "People per car": Scale(_PEOPLE, "diverging"),
-        "Change": Scale(_CHANGE, "diverging", centre=0),
-    }
-    fields = _fields(territories, shown)
-    layers = [
-        Layer(choice, shown, colour=scale, title="area", fields=fields, choice=choice)
-        for choice, scale in scales.items()
-        if scale.column.name in shown
-    ]
-    return Map("Territory factors", layers, switch="Show", collisions="none", caption="1 is the region's average.")
-
-
-def _shown(territories: Territories) -> pd.DataFrame:
-    """The areas as the page may show them."""
-    shown = territories.areas.copy()
-    if "claims" in shown:
-        shown["claims"] = shown["claims"].where(
-            shown["claims"] >= territories.assumptions.territory.smallest_count_shown
-        )
-    if "edge" in shown:
-        shown["edge"] = shown["edge"].map({True: "yes", False: "no"})
-    if territories.shares is not None:
-        named = territories.shares[territories.shares["hotspot"] != "remainder"].groupby("area").head(3)
-        words = "no. " + named["hotspot"] + " " + named["share"].map("{:.0%}".format).astype("str") + ", "
-        largest = shown["area"].map(words.groupby(named["area"]).sum()).fillna("")
-        rest = 1 - shown["area"].map(named.groupby("area")["share"].sum()).fillna(0)
-        shown["shares"] = largest + "the rest " + rest.map("{:.0%}".format)
-    return shown
-
-
-def _fields(territories: Territories, shown: pd.DataFrame) -> list[Column]:
-    fields = [
-        Column("name", "Name"),
-        _FACTOR,
-        Column("band", "Band", "{:d}"),
-        _RELATIVITY,
-        _CHANGE,
-        Column("claims", "Claims" if territories.basis == "claims" else "Drivers in collisions", "{:,.0f}"),
-        _CREDIBILITY,
-        Column("frequency_relativity", "Frequency", "{:.2f}"),
-        Column("severity_relativity", "Severity", "{:.2f}"),
-        Column("collisions_part", "From collisions", "{:.2f}"),
-        _PEOPLE,
-        Column("shares", "Hotspots' shares of the collisions nearby"),
-        Column("edge", "At the edge"),
-    ]
-    return [field for field in fields if field.name in shown]
 
 
 def _band_blocks(territories: Territories) -> list[Block]:
@@ -183,7 +110,7 @@ def _band_blocks(territories: Territories) -> list[Block]:
         Column("exposure_share", "Share of exposure", "{:.1%}", bar=True),
         Column("relativity_from", "Relativities from", "{:.2f}"),
         Column("relativity_to", "to", "{:.2f}"),
-        _FACTOR,
+        FACTOR,
     ]
     return [
         Heading("Caps and bands"),
@@ -201,17 +128,17 @@ def _learned(territories: Territories) -> Details:
             blocks.append(f"In {name} the areas differ by no more than chance explains, so it is taken as flat.")
             continue
         effects = settings["effect_of_one_standard_deviation"].items()
-        reach = f" Areas stay alike over about {settings['reach_m'] / 1000:,.1f} km." if settings["reach_m"] else ""
-        changes = listed(f"{covariate} {effect:+.0%}" for covariate, effect in effects)
+        reach = f" Areas stay alike over about {settings['reach_m'] / 1000:,.3g} km." if settings["reach_m"] else ""
+        changes = listed(f"{covariate} {effect:+z.0%}" for covariate, effect in effects)
         blocks.append(
-            f"In {name}, neighbours differ by about {settings['field_variance'] ** 0.5:.0%}.{reach}"
+            f"In {name}, neighbours differ by about {(settings['field_variance'] / 3) ** 0.5:.0%}.{reach}"
             + (f" One standard deviation more of each covariate changes it by: {changes}." if changes else "")
         )
     return Details("What the model learned", blocks)
 
 
 def _proxy_caveat(shown: pd.DataFrame) -> str:
-    people = " People per car may stand in for deprivation, so its part is shown separately." * (_PEOPLE.name in shown)
+    people = " People per car may stand in for deprivation, so its part is shown separately." * (PEOPLE.name in shown)
     return (
         "Collisions near an area are not its residents' claims, and town centres look riskier than their residents "
         "are. Nothing here was tested on your data. The range beside each relativity shows how it moves with the "
@@ -226,7 +153,7 @@ def _assumed(territories: Territories) -> list[str]:
         assumed.append("Claims are assumed to follow residents' injury collisions, whoever was at fault.")
     if territories.basis == "hotspots":
         powers = f"power {proxy.collisions_alone_exponent:g}"
-        if _PEOPLE.name in territories.areas:
+        if PEOPLE.name in territories.areas:
             powers = f"power {proxy.collisions_exponent:g}, and people per car {proxy.people_per_car_exponent:g}"
         assumed.append(
             f"The proxy gives collisions a reach of {proxy.reach_m:,.0f} m and the {powers}. "
