@@ -64,9 +64,9 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
     selected = None
     if areas is None and not reading.sources:
         store = open_store()
-        areas = stored_areas(store, reading.selection, records.collisions, margin_m=margin_m)
-        if areas is not None:
-            areas, notes = _with_exposure(areas, reading)
+        if stored := stored_areas(store, reading.selection, records.collisions, margin_m=margin_m):
+            areas, notes = _with_exposure(stored.areas, reading)
+            notes = [*stored.notes, *notes]
             credits += store.credits("lsoa", "cars", "population")
     if areas is not None:
         areas = areas.to_crs(records.collisions.crs)

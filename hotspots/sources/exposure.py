@@ -15,6 +15,7 @@ from hotspots.sources.tables import match_columns, read_table
 from hotspots.sources.values import among, as_text, refuse_cells, require_numbers
 from hotspots.words import counted, listed
 
+CENSUS_CARS_NOTE = "Cars are a lower bound: the census counts a household with three or more as having three."
 _HOUSEHOLDS_WITH_CARS = re.compile(r"\b([1-4]) (?:or more )?cars? or vans?", re.IGNORECASE)
 # Few authorities had more than this share of their LSOAs redrawn in 2021.
 _MOST_ESTIMATED = 0.3
@@ -38,7 +39,7 @@ def add_exposure(areas: gpd.GeoDataFrame, path: str | Path, *, lookup: str | Pat
     amounts = clean_exposure(table, source=name)
     joined = join_exposure(areas, amounts, load_lookup(lookup), source=name)
     if any(_HOUSEHOLDS_WITH_CARS.search(column) for column in table):
-        joined.notes.append("Cars are a lower bound: the census counts a household with three or more as having three.")
+        joined.notes.append(CENSUS_CARS_NOTE)
     return joined
 
 

@@ -70,6 +70,8 @@ def recognise(table: Table, columns: Mapping[str, str] | None = None) -> Layout:
     told = {field: found for field, name in (columns or {}).items() if (found := find_column(table.columns, name))}
     drawn = {field: column for field, column in GEOMETRY_COLUMNS.items() if column in table.columns}
     fields = match_columns([column for column in table.columns if column not in told.values()], known)
+    if table.name.lower().endswith(".shp"):
+        fields = _with_clipped_names(table.columns, fields)
     fields |= _by_pattern([name for name in table.columns if name not in {*fields.values(), *told.values()}], fields)
     positions = {axis for pair in PAIRS for axis in pair} | {"position"}
     if positions & {*drawn, *told}:
@@ -118,6 +120,20 @@ def _tables_of(path: Path, *, among_others: bool) -> list[Table]:
         if among_others and path.suffix.lower() in (".json", ".txt"):
             return []
         raise
+
+
+def _with_clipped_names(columns: Sequence[str], matched: dict[str, str]) -> dict[str, str]:
+    """A shapefile keeps ten characters of a name, and numbers the repeats: accident_s, pedestrian, pedestri_1."""
+    fields = dict(matched)
+    if find_column(columns, "pedestri_1"):
+        # These are STATS19's two columns on pedestrian crossings, which say nothing of who was hurt.
+        fields.pop("pedestrian", None)
+    for column in (name for name in columns if len(name) == 10 and name not in matched.values()):
+        for field, names in synonyms()["collision"].items():
+            if field not in fields and any(plain(name).startswith(plain(column)) for name in names):
+                fields[field] = column
+                break
+    return fields
 
 
 def _by_pattern(columns: Sequence[str], matched: Mapping[str, str]) -> dict[str, str]:

@@ -4,10 +4,11 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
+from hotspots.geometry import xy
 from hotspots.sources.areas import are_lsoas
 from hotspots.sources.choosing import is_near
 from hotspots.sources.codebook import authority_key
-from hotspots.sources.exposure import join_exposure
+from hotspots.sources.exposure import CENSUS_CARS_NOTE, Exposed, join_exposure
 from hotspots.sources.lsoas import counterparts, is_new
 from hotspots.sources.selection import Selection
 from hotspots.sources.store import Store
@@ -30,7 +31,7 @@ def selected_codes(
 
 def stored_areas(
     store: Store, selection: Selection, collisions: gpd.GeoDataFrame, *, margin_m: float = 0
-) -> gpd.GeoDataFrame | None:
+) -> Exposed | None:
     """The selected LSOAs and those within `margin_m` of them, with cars and population.
 
     They are those of 2021, unless the selection names 2011 ones. None where the store has none, as for Scotland.
@@ -48,10 +49,12 @@ def stored_areas(
         if margin_m:
             chosen |= shapely.dwithin(shapely.union_all(areas.envelope[chosen]), areas.centroid, margin_m)
         areas = areas[chosen]
+    notes = [CENSUS_CARS_NOTE] if "ts045" in store.items.get("cars", {}).get("source", "").lower() else []
     for amount in ("cars", "population"):
         if (table := store.table(amount)) is not None:
-            areas = join_exposure(areas, table, lookup, source=f"The store's table of {amount}").areas
-    return areas.reset_index(drop=True)
+            joined = join_exposure(areas, table, lookup, source=f"The store's table of {amount}")
+            areas, notes = joined.areas, [*notes, *joined.notes]
+    return Exposed(areas.reset_index(drop=True), notes)
 
 
 def _in_lsoas(areas: gpd.GeoDataFrame, selection: Selection, lookup: pd.DataFrame | None) -> pd.Series | bool:
@@ -79,4 +82,6 @@ def _in_authorities(
     if not (chosen := keys.isin(selection.authorities)).any() and "lsoa" in collisions:
         shares = collisions["lsoa"].map(pd.Series(keys.to_numpy(), index=areas["area"])).value_counts(normalize=True)
         chosen = keys.isin(shares.index[shares > 0.03])
+        if keys[chosen].nunique() == 1:
+            chosen &= areas.intersects(shapely.multipoints(xy(collisions)).convex_hull)
     return chosen

@@ -1,5 +1,6 @@
 """The real sources, against the counts that their publishers give."""
 
+import geopandas as gpd
 import pandas as pd
 import pytest
 
@@ -56,6 +57,16 @@ def test_a_council_file_and_the_national_one_count_their_shared_collisions_once(
     options = {"authority": "Camden", "years": 2017}
     alone = [len(read_collisions(source, **options)) for source in (council, data / "accidents.db")]
     assert max(alone) <= len(read_collisions([council, data / "accidents.db"], **options)) < 1.03 * max(alone)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_shapefile_with_its_clipped_names_reads_as_the_table_does(data, tmp_path):
+    table = pd.read_csv(data / "collisions/birmingham-2016-2020.csv", nrows=300)
+    points = gpd.points_from_xy(table.location_easting_osgr, table.location_northing_osgr, crs=27700)
+    gpd.GeoDataFrame(table, geometry=points).to_file(tmp_path / "points.shp")
+    found = read_collisions(tmp_path / "points.shp")
+    assert {"collision_index", "severity", "light", "weather", "junction", "lsoa"} <= set(found)
+    pd.testing.assert_frame_equal(found, read_collisions(table)[found.columns])
 
 
 def test_strays_do_not_stretch_the_map(data):
