@@ -12,7 +12,7 @@ from hotspots.jobs.part import Part
 from hotspots.jobs.read import Reading, load
 from hotspots.jobs.roads import load_roads
 from hotspots.report.sections.overview import overview_section
-from hotspots.report.sections.sites import budget_finding, site_findings, sites_section
+from hotspots.report.sections.sites import budget_finding, site_findings, site_lines, sites_section
 from hotspots.safety.appraisal import appraise, check_terms
 from hotspots.safety.ranking import RADIUS_M, margin_for
 from hotspots.safety.rules import Rule, compare_with_rule
@@ -98,12 +98,7 @@ def sites_part(
     rule = compare_with_rule(screening, options.rule) if options.rule is not None else None
 
     tables = {"sites": sites, "site_factors": factors}
-    summary = site_findings(screening) + [
-        f"{site['rank']:>4}. {site['name']}: {counted(site['collisions'], 'collision')}, "
-        f"{site[f'expected_{screening.per}']:.1f} {screening.unit} to come "
-        f"({site['expected_low']:.1f} to {site['expected_high']:.1f})"
-        for _, site in sites.head(5).iterrows()
-    ]
+    summary = site_findings(screening) + site_lines(screening)
     if rule:
         tables["rule"] = rule.table
         summary.append(rule.summary)

@@ -73,23 +73,22 @@ def backtest_sites(
     lists = _lists(outlook, top, list(methods), seed)
 
     later, future = whole.during(years[years > until]), xy(collisions[year > until])
-    hits = {method: nearest_site(centres, future, radius_m) for method, centres in lists.items()}
-    place, coverages = coverage_by_place(xy(collisions), dates, whole)
-    later_years = np.array([each.during(later.by_year.index).years for each in coverages])
-    later_years = later_years[place[nearest_site(xy(collisions), lists[FORECAST], np.inf)]]
-    sites, inside = _outcomes(outlook, lists[FORECAST], hits[FORECAST], later_years)
+    later_years = _later_years(lists, xy(collisions), dates, whole, until)
+    sites, inside = _outcomes(outlook, lists[FORECAST], future, later_years[FORECAST])
 
     notes = []
+    if not all(each.all() for each in later_years.values()):
+        fair = min(int(np.count_nonzero(later_years[method])) for method in (FORECAST, COUNT_RULE))
+        lists = {method: centres[later_years[method] > 0][:fair] for method, centres in lists.items()}
+        notes.append(
+            f"The source has no records after {until} in some places, so each list is scored on its first "
+            f"{counted(fair, 'site')} elsewhere. Select a place that the source covers throughout."
+        )
     if undated := int(dates.isna().sum()):
         notes.append(f"The backtest leaves out {counted(undated, 'collision')} with no date.")
-    if unscored := int((later_years == 0).sum()):
-        notes.append(
-            f"The source has no records after {until} at {unscored:,} of the backtest's {counted(len(sites), 'site')}, "
-            "so they could not be scored. Select a place that it covers throughout."
-        )
     if not outlook.fitted:
         notes.append(f"There are too few collisions to {until} to fit a forecast, so its list is plain counts.")
-    scores = _scores(lists, hits)
+    scores = _scores(lists, future, radius_m)
     curves = pd.concat([_curve(method, centres, future, radius_m) for method, centres in lists.items()])
     verdict = _verdict(scores, later)
     return Backtest(scores, curves.reset_index(drop=True), sites, inside, earlier, later, radius_m, verdict, notes)
@@ -143,6 +142,15 @@ def _lists(outlook: Outlook, top: int, methods: list[str], seed: int) -> dict[st
     return lists
 
 
+def _later_years(
+    lists: dict[str, np.ndarray], points: np.ndarray, dates: pd.Series, coverage: Coverage, until: int
+) -> dict[str, np.ndarray]:
+    """The years on record after `until` at each site of each list."""
+    place, coverages = coverage_by_place(points, dates, coverage)
+    years = np.array([each.by_year.loc[until + 1 :].sum() for each in coverages])[place]
+    return {method: years[nearest_site(points, centres, np.inf)] for method, centres in lists.items()}
+
+
 def _curve(method: str, centres: np.ndarray, future: np.ndarray, radius_m: float) -> pd.DataFrame:
     site, collision, _ = pairs_within(centres, future, radius_m)
     first_site = pd.Series(site).groupby(collision).min().to_numpy()
@@ -152,8 +160,8 @@ def _curve(method: str, centres: np.ndarray, future: np.ndarray, radius_m: float
     return pd.DataFrame({"method": method, **table})
 
 
-def _scores(lists: dict[str, np.ndarray], hits: dict[str, np.ndarray]) -> pd.DataFrame:
-    caught = pd.DataFrame(hits) >= 0
+def _scores(lists: dict[str, np.ndarray], future: np.ndarray, radius_m: float) -> pd.DataFrame:
+    caught = pd.DataFrame({method: nearest_site(centres, future, radius_m) >= 0 for method, centres in lists.items()})
     captured = caught.sum()
     behind = (captured[FORECAST] - captured.drop(FORECAST)).astype("Int64").reindex(captured.index)
     # Collisions that both lists catch cancel, so only those that one list catches add doubt.
@@ -170,11 +178,11 @@ def _scores(lists: dict[str, np.ndarray], hits: dict[str, np.ndarray]) -> pd.Dat
 
 
 def _outcomes(
-    outlook: Outlook, centres: np.ndarray, hits: np.ndarray, later_years: np.ndarray
+    outlook: Outlook, centres: np.ndarray, future: np.ndarray, later_years: np.ndarray
 ) -> tuple[gpd.GeoDataFrame, float]:
     rates, scored = outlook.at(centres), later_years > 0
     site_of = nearest_site(centres, outlook.points, outlook.radius_m)
-    observed = total_by_site(hits, len(centres))
+    observed = total_by_site(nearest_site(centres, future, outlook.radius_m), len(centres))
     table = pd.DataFrame(centres, columns=["easting", "northing"]).assign(
         collisions=total_by_site(site_of, len(centres)),
         expected_per_year=rates.mean.round(4),

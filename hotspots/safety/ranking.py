@@ -82,7 +82,9 @@ def outlook_of(
     if fitted:
         rates = foretell(collisions, place, coverages, radius_m=radius_m, most_repeats=MOST_REPEATS)
     else:
-        rates = Rates(*np.ones((2, len(collisions)))).times(1 / (coverages[0].years or 1))
+        rates = Rates(*np.ones((2, len(collisions)))).times(
+            1 / np.array([each.years or 1 for each in coverages])[place]
+        )
     return Outlook(collisions.assign(place=place), points, coverages, rates, fitted, radius_m)
 
 
@@ -129,10 +131,10 @@ def choose_sites(
     rivals = 3 * top + 100
     if outlook.fitted:
         centres = best_circles(points, weights, anchors=own, radius_m=outlook.radius_m, top=rivals)
-        centres = centres[_belong(outlook, centres)]
     else:
         centres = count_rule(own, radius_m=outlook.radius_m)[0]
         centres = centres[np.argsort(-(outlook.shares(centres) @ weights), kind="stable")]
+    centres = centres[_belong(outlook, centres)]
     shares = outlook.shares(centres)
     rates = with_drift(outlook.rates.summed(shares))
     chances = _chances_of_top(rates.times(shares @ weights / rates.mean), top, seed)

@@ -112,7 +112,7 @@ def screen_sites(
     ).assign(
         chance_in_top=chances.round(2),
         pattern=_patterns(outlook, site_of, len(sites)),
-        edge=~shapely.contains(covered_ground(considered), sites.buffer(radius_m, 4).array),
+        edge=_on_edge(sites, considered, radius_m),
         basis="forecast" if outlook.fitted else "plain counts",
     )
     return Screening(sites, considered, outlook, rank_by, per, _notes(sites, outlook, top, per))
@@ -148,6 +148,15 @@ def _patterns(outlook: Outlook, site_of: np.ndarray, sites: int) -> pd.Series:
     changed = lopsided | (np.minimum(early, late) == 0)
     patterns = np.where(changed, np.where(late > early, "new", "fading"), "persistent")
     return pd.Series(patterns, dtype="str").where(early + late > 0)
+
+
+def _on_edge(sites: gpd.GeoDataFrame, collisions: gpd.GeoDataFrame, radius_m: float) -> np.ndarray:
+    """Which circles reach past the ground on which their own years were recorded."""
+    grounds = np.empty(collisions["place"].max() + 1, object)
+    for place, own in collisions.groupby("place"):
+        grounds[place] = covered_ground(own)
+    places = collisions.groupby(["site", "place"]).size().unstack().idxmax(axis="columns")
+    return ~shapely.contains(grounds[places], sites.buffer(radius_m, 4).array)
 
 
 def _notes(sites: gpd.GeoDataFrame, outlook: Outlook, top: int, per: str) -> list[str]:

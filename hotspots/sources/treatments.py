@@ -29,14 +29,17 @@ def read_costs(path: str | Path) -> pd.DataFrame:
 
     A row with no cost is left out, so that sites.csv with a cost typed beside some of its sites will do.
     """
-    source, cells = Path(path).name, read_table(path)
+    source, cells = Path(path).name, read_table(path, text=["reduction"])
     found = match_columns(cells, _COST_COLUMNS, required=["cost"], source=source)
     cells = cells[require_numbers(cells[found["cost"]], source=source).notna()]
     if cells.empty:
         raise InputError(f"{source} has no costs. Fill in its {found['cost']} column, in pounds.")
-    return pd.DataFrame(
+    costs = pd.DataFrame(
         {
             ours: require_numbers(cells[theirs], source=source, blanks=ours == "reduction")
             for ours, theirs in found.items()
         }
     )
+    if "reduction" in costs:
+        costs.loc[as_text(cells[found["reduction"]]).str.endswith("%"), "reduction"] /= 100
+    return costs

@@ -42,6 +42,14 @@ def test_the_command_and_python_agree_on_a_borough_with_neighbours(run, shared, 
     assert written["years"].median() == 5
 
 
+def test_costs_typed_in_a_spreadsheet_are_read_as_meant(run, town, tmp_path):
+    (tmp_path / "costs.csv").write_text('Rank,Cost (£),Reduction\n1,"£50,000",40%\n2,,\n3,80000,\n', encoding="utf-8")
+    run("sites", town / "town.db", "--top", 3, "--costs", tmp_path / "costs.csv", "--out", tmp_path / "out")
+    sites = pd.read_csv(tmp_path / "out/sites.csv")
+    assert sites["scheme_cost"].fillna(0).tolist() == [50_000, 0, 80_000]
+    assert sites["reduction"].tolist() == [0.4, 0.25, 0.25]
+
+
 def test_the_backtest_scores_every_list_and_gives_a_verdict(run, town, tmp_path):
     result = run("backtest", town / "town.db", "--until", 2021, "--top", 20, "--method", "kmeans", "--out", tmp_path)
     captured = pd.read_csv(tmp_path / "backtest.csv").set_index("method")["captured"]

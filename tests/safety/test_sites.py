@@ -100,6 +100,7 @@ class TestForecast:
         in_twin = sites["easting"] > 440_000
         assert 35 <= in_twin.sum() <= 65
         assert sites["years"].tolist() == np.where(in_twin, 2, 6).tolist()
+        assert sites["edge"].mean() < 0.3
 
     def test_a_steady_fall_is_followed(self):
         years = [town(year, year, seed=year, level=0.88**age) for age, year in enumerate(range(2012, 2018))]
@@ -282,6 +283,14 @@ class TestBacktest:
         assert backtest_sites(joined(town(2015, 2018), *pair), 2017, top=1, methods=[]).verdict.startswith(
             "The forecast won"
         )
+
+    def test_a_place_with_no_later_records_counts_against_no_list(self):
+        dropped = town(2017, 2017, seed=2, level=1.5)
+        collisions = joined(town(2015, 2019), dropped.set_geometry(dropped.translate(50_000)))
+        backtest = backtest_sites(collisions, 2017, top=100, methods=[])
+        assert backtest.sites["observed"].isna().tolist() == (backtest.sites["easting"] > 440_000).tolist()
+        assert backtest.scores["sites"].nunique() == 1
+        assert backtest.scores["against_count_rule"][0] == pytest.approx(1, abs=0.15)
 
     @pytest.mark.parametrize("until", [2014, 2017, 2030])
     def test_a_split_outside_the_data_says_what_would_do(self, until):

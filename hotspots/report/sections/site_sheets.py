@@ -71,6 +71,11 @@ def site_sheets(screening: Screening, factors: pd.DataFrame, layer: Layer, *, mo
     return Sheets(title, sheets, link=layer)
 
 
+def rate_text(rate: float) -> str:
+    """'224', '7.6' or '0.04': enough digits to tell rare collisions from none."""
+    return f"{rate:,.{0 if rate >= 20 else 1 if rate >= 1 else 2}f}"
+
+
 def _who_was_hurt(members: pd.DataFrame) -> pd.Series:
     hurt = members.reindex(columns=list(ROAD_USERS)).to_numpy(bool, na_value=False)
     return pd.Series([", ".join(np.array(ROAD_USERS)[row]) or None for row in hurt], members.index, dtype="str")
@@ -81,9 +86,9 @@ def _figures(site: dict, screening: Screening) -> list[Figure]:
     figures = [
         Figure(f"{site['collisions']:,}", "collisions recorded", severities),
         Figure(
-            f"{site[f'expected_{screening.per}']:.1f}",
+            rate_text(site[f"expected_{screening.per}"]),
             f"{'expected' if screening.outlook.fitted else 'by plain count,'} {screening.unit}",
-            f"90% interval {site['expected_low']:.1f} to {site['expected_high']:.1f}",
+            f"90% interval {rate_text(site['expected_low'])} to {rate_text(site['expected_high'])}",
         ),
         Figure(f"{site['chance_in_top']:.0%}", f"chance in the top {len(screening.sites):,}"),
     ]
@@ -131,7 +136,9 @@ def _by_time(own: pd.DataFrame) -> list[Chart]:
         hours = Series("bars", np.arange(24), _tally(own["hour"].to_numpy(int, na_value=-1), 24), colour="main")
         charts.append(Chart("By hour", [hours], small=True))
     if "date" in own:
-        days = Series("bars", _WEEKDAYS, _tally(own["date"].dt.day_of_week.to_numpy(int, na_value=-1), 7), colour="main")
+        days = Series(
+            "bars", _WEEKDAYS, _tally(own["date"].dt.day_of_week.to_numpy(int, na_value=-1), 7), colour="main"
+        )
         charts.append(Chart("By weekday", [days], small=True))
     return charts
 

@@ -19,7 +19,7 @@ from hotspots.report.blocks import (
     Table,
     map_of,
 )
-from hotspots.report.sections.site_sheets import site_sheets
+from hotspots.report.sections.site_sheets import rate_text, site_sheets
 from hotspots.safety.forecast import DRIFT, HALF_LIFE_YEARS
 from hotspots.safety.rules import RuleComparison
 from hotspots.safety.site_factors import FDR
@@ -76,7 +76,7 @@ def sites_section(
         blocks.append(site_sheets(screening, factors, layer, most=sheets))
     expected = sites[f"expected_{screening.per}"].sum()
     figure = Figure(
-        f"{expected:,.0f}", f"collisions {screening.unit} at {counted(len(sites), 'site')}", sites["basis"].iloc[0]
+        rate_text(expected), f"collisions {screening.unit} at {counted(len(sites), 'site')}", sites["basis"].iloc[0]
     )
     return Section(
         "sites",
@@ -96,10 +96,21 @@ def site_findings(screening: Screening) -> list[str]:
     opening = f"The top {counted(len(sites), 'site')} had {counted(sites['collisions'].sum(), 'collision')}"
     if not screening.outlook.fitted:
         return [f"{opening}. These are plain counts: there are too few collisions to fit a forecast."]
-    past = f" ({sites['past_per_year'].sum():,.0f} a year)" if screening.per == "per_year" else ""
+    expected = rate_text(sites[f"expected_{screening.per}"].sum())
+    past = f" ({rate_text(sites['past_per_year'].sum())} a year)" if screening.per == "per_year" else ""
     return [
-        f"{opening}{past}. Allowing for luck and trend, expect {sites[f'expected_{screening.per}'].sum():,.0f} "
+        f"{opening}{past}. Allowing for luck and trend, expect {expected} "
         f"{screening.unit} if nothing is done. First is {sites['name'].iloc[0]}."
+    ]
+
+
+def site_lines(screening: Screening, most: int = 5) -> list[str]:
+    """The first sites, a line each."""
+    return [
+        f"{site['rank']:>4}. {site['name']}: {counted(site['collisions'], 'collision')}; "
+        f"{_expected(screening).label.lower()} {rate_text(site[f'expected_{screening.per}'])} "
+        f"({rate_text(site['expected_low'])} to {rate_text(site['expected_high'])})"
+        for site in screening.sites.head(most).to_dict("records")
     ]
 
 
@@ -136,7 +147,9 @@ def _layer(screening: Screening) -> Layer:
 
 def _expected(screening: Screening) -> Column:
     label = f"{'Expected' if screening.outlook.fitted else 'Plain count'} {screening.unit}"
-    return Column(f"expected_{screening.per}", label, "{:.1f}", low="expected_low", high="expected_high", bar=True)
+    name = f"expected_{screening.per}"
+    digits = "{:.1f}" if screening.sites[name].median() >= 1 else "{:.2f}"
+    return Column(name, label, digits, low="expected_low", high="expected_high", bar=True)
 
 
 def _columns(screening: Screening) -> list[Column]:
