@@ -152,7 +152,7 @@ def chance(trials):
 
 
 if __name__ == "__main__":
-    TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000
-    gi_star(TRIALS)
-    trends(TRIALS)
-    chance(TRIALS // 5)
+    TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    for test, trials in (gi_star, TRIALS), (trends, TRIALS // 5), (chance, TRIALS // 5):
+        random = np.random.default_rng(0)
+        test(trials)

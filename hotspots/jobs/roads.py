@@ -12,6 +12,8 @@ from hotspots.words import listed
 
 log = logging.getLogger(__name__)
 
+_TRAFFIC_CREDIT = "Traffic counts: Department for Transport, Open Government Licence v3.0."
+
 
 def load_roads(path: Path, collisions: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, Part]:
     """The roads round the collisions, in their projection, and the part that accounts for the file."""
@@ -29,4 +31,7 @@ def load_roads(path: Path, collisions: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFra
 def load_traffic(path: Path) -> tuple[gpd.GeoDataFrame, Part]:
     """The traffic counts, and the part that accounts for the file."""
     traffic = read_traffic(path)
-    return traffic, Part(inputs=[path], synthetic=bool(traffic.synthetic.any()))
+    synthetic = bool(traffic.synthetic.any())
+    # Only DfT's own layout gives link lengths.
+    credits = [_TRAFFIC_CREDIT] if traffic.link_length_km.notna().any() and not synthetic else []
+    return traffic, Part(inputs=[path], credits=credits, synthetic=synthetic)

@@ -20,7 +20,7 @@ from hotspots.words import counted, listed
 
 _MOST_DRAWN, _MOST_LISTED = 10_000, 200
 _SPOT_COLOURS: dict[str, Colour] = {"hot": "hot", "cold": "cold"}
-_TREND_COLOURS: dict[str, Colour] = dict(zip(TRENDS, ("accent", "fatal", "hot", "cold", "muted"), strict=True))
+_TREND_COLOURS: dict[str, Colour] = dict(zip(TRENDS, (2, "fatal", "hot", "cold", "muted"), strict=True))
 _MEANINGS = {
     "new": "New: not hot in the earlier years, and has risen against the region.",
     "intensifying": "Intensifying: already hot, and has risen against the region.",
@@ -39,7 +39,7 @@ def pattern_findings(patterns: Patterns) -> list[str]:
     if tested.empty:
         return [f"There are too few {unit}s with data to test for hot and cold spots."]
     if hot.empty and cold.empty:
-        findings = [f"None of the {among} is hotter or colder than chance allows."]
+        findings = [f"None of the {among} stands out as hot or cold."]
     else:
         share = f", with {hot.collisions.sum() / table.collisions.sum():.0%} of the collisions," if len(hot) else ""
         findings = [f"Of {among}, Gi* marks {len(hot):,} as hot{share} and {len(cold):,} as cold."]
@@ -93,7 +93,7 @@ def patterns_map(patterns: Patterns) -> Map:
     if len(moving):
         scale = Scale(Column("trend", "Trend"), "categories", colours=_TREND_COLOURS)
         layers.append(Layer("Trend", moving, colour=scale, title="area", fields=fields, choice="Trends"))
-    caption = "Places left blank are within the range of chance."
+    caption = "Places left blank do not stand out."
     return Map("Hot and cold spots", layers, switch="Pattern" if len(moving) else "", caption=caption)
 
 
