@@ -23,7 +23,7 @@ _ROLES = {
 }
 # ColorBrewer's YlOrRd and RdBu.
 _SEQUENTIAL = ("#fff3c4", "#fed976", "#feb24c", "#fd8d3c", "#e8442a", "#b10026", "#67001f")
-_DIVERGING = ("#2166ac", "#67a9cf", "#c4dfee", "#f3efe8", "#fbcdb2", "#e8805c", "#b2182b")
+_DIVERGING = ("#2166ac", "#67a9cf", "#c4dfee", "#efe9dc", "#fbcdb2", "#e8805c", "#b2182b")
 _RATIO_STEPS = ((1.02, 1.05, 1.1), (1.03, 1.1, 1.2), (1.05, 1.15, 1.3), (1.1, 1.25, 1.5), (1.1, 1.4, 2), (1.25, 2, 3))
 
 Legend = list[tuple[str, str]]
@@ -87,7 +87,7 @@ def _about(values: np.ndarray, centre: float) -> list[float]:
     """Breaks that mirror each other about the centre, so that half is as blue as double is red."""
     if centre == 1:
         spread = np.exp(np.quantile(np.abs(np.log(values.clip(1e-9))), 0.95))
-        ratios = min(_RATIO_STEPS, key=lambda steps: abs(np.log(steps[-1] / spread)))
+        ratios = next((steps for steps in reversed(_RATIO_STEPS) if steps[-1] <= spread), _RATIO_STEPS[0])
         return sorted([*ratios, *(round(1 / ratio, 2) for ratio in ratios)])
     step = float(f"{np.quantile(np.abs(values - centre), 0.95) / 5:.1g}") or 1
     return [centre + step * multiple for multiple in (-5, -3, -1, 1, 3, 5)]

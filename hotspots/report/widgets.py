@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotspots.report.blocks import Backdrop, Builder, Chart, Cloud, Column, Map, Series, Sheets, Table, Tabs
+from hotspots.report.blocks import Backdrop, Builder, Chart, Cloud, Colour, Column, Map, Series, Sheets, Table, Tabs
 from hotspots.report.colours import PALETTE, hex_of
 from hotspots.report.maps import Atlas
 from hotspots.report.store import Spec, Store
@@ -67,10 +67,11 @@ def plain_columns(frame: pd.DataFrame) -> list[Column]:
 
 
 def _chart(chart: Chart, store: Store) -> Spec:
+    several = len(chart.series) > 1
     passed = ("x_label", "y_label", "x_format", "y_format", "stacked", "horizontal", "small")
     spec = {name: getattr(chart, name) for name in passed} | {
         "kind": "chart",
-        "series": [_series(series, position, store) for position, series in enumerate(chart.series)],
+        "series": [_series(series, turn if several else "main", store) for turn, series in enumerate(chart.series)],
         "marks": [asdict(mark) for mark in chart.marks if mark.x == mark.x and mark.y == mark.y],  # NaN marks nothing.
     }
     if chart.regions is not None:
@@ -80,12 +81,12 @@ def _chart(chart: Chart, store: Store) -> Spec:
     return spec
 
 
-def _series(series: Series, position: int, store: Store) -> Spec:
+def _series(series: Series, usual: Colour, store: Store) -> Spec:
     return {
         "kind": series.kind,
         "name": series.name,
         "dashed": series.dashed,
-        "colour": hex_of(position if series.colour is None else series.colour),
+        "colour": hex_of(usual if series.colour is None else series.colour),
         **{role: store.values(getattr(series, role)) for role in ("x", "y", "low", "high", "size")},
     }
 

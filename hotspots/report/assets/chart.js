@@ -61,7 +61,7 @@ function layOut(spec, series, width) {
   if (side.categorical) height = side.ticks.length * Math.max(24, spec.stacked ? 0 : 12 * bars.length) + 60;
   // Down the side, a numeric x is only an order, as in a silhouette plot.
   else if (spec.horizontal && series.every((each) => each.kind === "area")) side.ticks = [];
-  const [left, right] = [Math.min(longestLabel(side) + 10, 0.45 * width), width - 12];
+  const [left, right] = [Math.min(longestLabel(side) + 14, 0.45 * width), width - 12];
   const letters = longestLabel(bottom);
   const slanted = bottom.categorical && letters > 5 * LETTER && letters * bottom.ticks.length > right - left;
   const below = (slanted ? 0.6 * Math.min(letters, 110) + 18 : 24) + (titles[0] ? 16 : 0);

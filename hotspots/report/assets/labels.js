@@ -70,11 +70,13 @@ export function labeller(context, view) {
 
   return {
     rows: (layer) =>
-      some(layer, 14_000, (row, text) => {
+      some(layer, layer.dimension === 1 ? 70_000 : 14_000, (row, text) => {
         const [x, y] = pixel(centreOf(layer, row));
         if (text.length > 4) return write(text, [x, y - (layer.dimension ? 0 : 14)], "bold 12px", INK);
         const ring = (layer.radii?.[row] ?? 0) / view.metres;
-        return badge(text, [x, ring > 14 ? y - ring : y], layer.legend[layer.classes?.[row] ?? 0][1]);
+        // Beside a line or a wide ring, so as not to hide it.
+        const at = layer.dimension === 1 ? [x + 11, y - 11] : [x, ring > 14 ? y - ring : y];
+        return badge(text, at, layer.legend[layer.classes?.[row] ?? 0][1]);
       }),
     places(names, roads) {
       let districts = 0;

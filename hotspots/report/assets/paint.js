@@ -37,7 +37,8 @@ export function openingBounds(spec, layers, boundsFor = coreOf) {
   const collisions = backdrop("collisions");
   const bounds = boundsFor(collisions && (!own.length || spec.collisions === "filter") ? [collisions] : own);
   if (!Number.isFinite(bounds[0])) return [-9e5, 64e5, 2e5, 81e5];
-  const pad = Math.max(0.025 * Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]), 250);
+  const sparse = own.length > 0 && own.every((layer) => layer.count < 20) && spec.collisions !== "filter";
+  const pad = Math.max((sparse ? 0.15 : 0.025) * Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]), 250);
   return bounds.map((edge, side) => edge + (side < 2 ? -pad : pad));
 }
 
@@ -57,11 +58,15 @@ export function paint(context, view, scene) {
     paintAreas(context, view, areas, { fill: LAND, edge: "#dcdcd6" });
   }
 
-  for (const layer of filled) paintAreas(context, view, layer, { edge: "#fff", alpha: scene.streets ? 0.6 : 0.92 });
+  const faint = collisions && scene.collisions === "faint";
+  const faintly = { colour: FAINT, scale: 0.75, alpha: 0.6 };
+  // So many dots on top would change the colours that the legend explains.
+  const buried = faint && filled.length > 0 && rowsWithin(collisions, view.box).length > 5000;
+  if (buried) paintDots(context, view, collisions, faintly);
+  for (const layer of filled) paintAreas(context, view, layer, { edge: "#fff", alpha: scene.streets ? 0.6 : 1 });
   if (roads && !scene.streets) paintRoads(context, view, roads, filled.length ? "#1c232938" : "#d0d2d2");
-  if (collisions && scene.collisions === "faint" && !filled.length) {
-    paintDots(context, view, collisions, { colour: FAINT, scale: 0.75, alpha: 0.6 });
-  }
+  if (faint && !buried)
+    paintDots(context, view, collisions, filled.length ? { colour: INK, scale: 0.55, alpha: 0.4 } : faintly);
   if (collisions && showsSeverity(scene)) paintDots(context, view, collisions, { kept: scene.kept });
   for (const layer of others) {
     if (layer.dimension === 2) paintOutlines(context, view, layer);
@@ -96,7 +101,7 @@ function pixelsAcross(view, layer, row) {
 function paintAreas(context, view, layer, { fill, edge, alpha = 1 }) {
   const rows = rowsWithin(layer, view.box);
   const crowded = rows.length > 2500;
-  Object.assign(context, { globalAlpha: crowded && alpha > 0.9 ? 1 : alpha, strokeStyle: edge, lineWidth: 0.6 });
+  Object.assign(context, { globalAlpha: alpha, strokeStyle: edge, lineWidth: 0.6 });
   let current;
   for (const row of rows) {
     const colour = fill ?? colourOf(layer, row);

@@ -3,7 +3,7 @@
 import { box, legend, surface } from "./dom.js";
 import { paintScaleBar } from "./labels.js";
 import { layerOf } from "./layers.js";
-import { backdrop, FAINT, isFilled, openingBounds, PAPER, paint, showsSeverity, viewOf } from "./paint.js";
+import { backdrop, FAINT, openingBounds, PAPER, paint, showsSeverity, viewOf } from "./paint.js";
 import { saveButton } from "./picture.js";
 
 const MOST_CATEGORIES = 12;
@@ -16,7 +16,7 @@ export function legendGroups(scene) {
       return { title: `${layer.name}: colours only tell them apart`, entries: [] };
     return { title: layer.key, entries: layer.legend, shape };
   });
-  if (collisions && scene.collisions === "faint" && !scene.layers.some(isFilled)) {
+  if (collisions && scene.collisions === "faint") {
     groups.push({ entries: [["Collision", FAINT]] });
   }
   return [...new Map(groups.map((group) => [JSON.stringify([group.title, group.entries]), group])).values()];

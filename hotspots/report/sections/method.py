@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from hotspots.report.blocks import Block, Bullets, Details, Heading, Section
+import pandas as pd
+
+from hotspots.report.blocks import Block, Bullets, Details, Heading, Section, Table
 
 
 def method_sections(
@@ -15,7 +17,8 @@ def method_sections(
         if section.method:
             method += [Heading(section.key.capitalize()), *section.method]
     if choices:
-        method.append(Details("Every automatic choice", [Bullets(list(_choice_lines(choices)))]))
+        made = pd.DataFrame(_flattened(choices), columns=["setting", "choice"])
+        method.append(Details("Every automatic choice", [Table("Automatic choices", made)]))
     assumed = list(dict.fromkeys(text for section in body for text in section.assumptions))
     checks: list[Block] = [block for section in quality for block in section.blocks]
     said = {text for block in checks for text in (block.items if isinstance(block, Bullets) else [str(block)])}
@@ -31,10 +34,10 @@ def method_sections(
     return [section for section in closing if section.blocks]
 
 
-def _choice_lines(choices: Mapping[str, Any], within: str = "") -> Iterator[str]:
+def _flattened(choices: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
     for name, choice in choices.items():
         path = f"{within}{name}".replace("_", " ")
         if isinstance(choice, Mapping):
-            yield from _choice_lines(choice, f"{path}, ")
+            yield from _flattened(choice, f"{path}: ")
         else:
-            yield f"{path}: {choice:.4g}" if isinstance(choice, float) else f"{path}: {choice}"
+            yield path, f"{choice:g}" if isinstance(choice, float) else str(choice)

@@ -101,7 +101,9 @@ def _districts(collisions: gpd.GeoDataFrame, areas: gpd.GeoDataFrame | None) -> 
         names = names.mask(names.str.contains(r"\d", na=True))
     corners = pd.DataFrame(shapely.bounds(source.geometry.array), index=names.to_numpy())
     grouped = corners.groupby(level=0)
-    centres = grouped.median().loc[grouped.size().sort_values(ascending=False, kind="stable").index]
+    sizes = grouped.size().sort_values(ascending=False, kind="stable")
+    # A few rows from over a border do not show where that district is.
+    centres = grouped.median().loc[sizes.index[sizes >= 0.02 * sizes.max()]]
     # One name over the middle of the whole map would only hide it.
     centres = centres if len(centres) > 1 else centres[:0]
     points = shapely.points((centres[[0, 1]].to_numpy() + centres[[2, 3]].to_numpy()) / 2)
@@ -114,5 +116,5 @@ def _road_labels(collisions: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     numbered = collisions[["road", collisions.geometry.name]].assign(east=east_km, north=north_km).dropna()
     stretches = numbered.groupby(["road", "east", "north"])
     labels = numbered.assign(count=stretches["east"].transform("size"))[stretches.cumcount() == 0]
-    labels = labels.nlargest(_MOST_ROAD_LABELS, "count")
+    labels = labels[labels["count"] >= 3].nlargest(_MOST_ROAD_LABELS, "count")
     return gpd.GeoDataFrame({"name": labels["road"], "weight": 1}, geometry=labels.geometry.array)
