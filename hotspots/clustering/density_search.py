@@ -104,7 +104,7 @@ def _settings(
             yield settings | {"min_cluster_size": min_samples, "grain": bounds.grain, "widest": bounds.widest}
         else:
             # Rounded values lie a step apart, and that step is no gap between clusters.
-            grain = float(np.nan_to_num(np.median(neighbours.distances[:, 1]), posinf=eps))
+            grain = float(min(np.median(neighbours.distances[:, 1]), neighbours.points.std(axis=0).max() / 4))
             sizes = {max(min_samples, round(share * len(neighbours.of_row))) for share in (0.01, 0.05)}
             yield from (settings | {"min_cluster_size": size, "grain": grain} for size in sorted(sizes))
 
@@ -131,6 +131,8 @@ def _score(points: np.ndarray, labels: np.ndarray, options: Options, bounds: Bou
 
 def _reason(scores: pd.DataFrame, bounds: Bounds | None) -> str:
     best, unit = scores[scores.chosen].iloc[0], f" {bounds.unit}" if bounds else ""
+    if best.k == 0 and bounds and not scores.allowed.all():
+        return f"No cluster stands apart: the points either scatter or chain over more than {bounds.widest:,g}{unit}."
     if best.k == 0:
         within = f" within {scores.eps.max():g}{unit}" if scores.eps.notna().any() else ""
         return f"Nothing is dense enough: no {scores.min_samples.min()} points{within} stand apart as a cluster."
@@ -151,4 +153,4 @@ def _reason(scores: pd.DataFrame, bounds: Bounds | None) -> str:
             why += (
                 f" with no cluster over {bounds.widest:,g}{unit} across" if bounds else " with a few lasting clusters"
             )
-    return f"Chose {settings}, which gives {counted(best.k, 'cluster')} and {best.noise_share:.0%} noise: {why}."
+    return f"Chose {settings} ({counted(best.k, 'cluster')}): {why}."

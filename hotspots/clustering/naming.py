@@ -21,20 +21,21 @@ def name_segments(gaps: pd.DataFrame, influence: pd.Series) -> list[str]:
     `influence` is each feature's spread as it was clustered: one that had no say gives no name.
     """
     gaps = gaps.loc[:, influence >= 0.02 * influence.max()]
-    traits = [_traits(row) for _, row in gaps.iterrows()]
-    names = pd.Series([", ".join(each[:_NAMED_FEATURES]) or "near the average" for each in traits], dtype="str")
+    names = pd.Series([_name(row, _NAMED_FEATURES) for _, row in gaps.iterrows()], dtype="str")
     for length in (_NAMED_FEATURES + 1, _NAMED_FEATURES + 2):
         for place in names.index[names.duplicated(keep=False)]:
-            names[place] = ", ".join(traits[place][:length]) or names[place]
+            names[place] = _name(gaps.iloc[place], length)
     rank = (names.groupby(names).cumcount() + 1).astype("str")
     return list(names.mask(names.duplicated(keep=False), names + " (" + rank + ")"))
 
 
-def _traits(gaps: pd.Series) -> list[str]:
-    return [
+def _name(gaps: pd.Series, length: int) -> str:
+    named = gaps[gaps.index.isin(_most_marked(gaps).index[:length])]
+    traits = [
         f"{'very ' if abs(gap) >= _EXTREME else ''}{'high' if gap > 0 else 'low'} {feature}"
-        for feature, gap in _most_marked(gaps).items()
+        for feature, gap in named.items()
     ]
+    return ", ".join(traits) or "near the average"
 
 
 def _most_marked(gaps: pd.Series) -> pd.Series:
@@ -45,12 +46,12 @@ def _most_marked(gaps: pd.Series) -> pd.Series:
 def describe_segments(counts: pd.Series, means: pd.DataFrame, values: pd.DataFrame) -> list[str]:
     """A sentence for each segment, in the features' own units."""
     overall, sentences = values.mean(), []
-    for segment, gaps in standard_gaps(means, values).iterrows():
+    for count, (segment, gaps) in zip(counts, standard_gaps(means, values).iterrows(), strict=True):
         contrasts = [
             f"{feature} averages {_figure(means.at[segment, feature])} ({_figure(overall[feature])} overall)"
             for feature in _most_marked(gaps).index[:3]
         ]
-        size = f"{counted(counts[segment], 'row')}, {counts[segment] / len(values):.0%} of the table"
+        size = f"{counted(count, 'row')}, {count / len(values):.0%} of the table"
         sentences.append(f"{size}: {listed(contrasts) or 'every feature is near its overall mean'}.")
     return sentences
 

@@ -13,6 +13,11 @@ from hotspots.errors import InputError
 from hotspots.words import counted
 
 _FIRST_COLUMNS = ["method", "k", "chosen", "silhouette", "davies_bouldin"]
+# Only some methods have these, and the gaps would otherwise turn them into floats and objects.
+_GAPPED_COLUMNS = {
+    **dict.fromkeys(["fitted_rows", "min_samples", "min_cluster_size"], "Int64"),
+    **dict.fromkeys(["elbow", "allowed", "silhouette_sampled", "dbcv_sampled"], "boolean"),
+}
 
 
 def search(
@@ -45,7 +50,8 @@ def renumbered(found: Search, order: np.ndarray) -> Search:
 def score_table(searches: Iterable[Search]) -> pd.DataFrame:
     """Every candidate of every method."""
     scores = pd.concat([each.scores.assign(method=each.method) for each in searches], ignore_index=True)
-    return scores[[*_FIRST_COLUMNS, *scores.columns.drop(_FIRST_COLUMNS)]].convert_dtypes(convert_floating=False)
+    scores = scores.astype({name: dtype for name, dtype in _GAPPED_COLUMNS.items() if name in scores})
+    return scores[[*_FIRST_COLUMNS, *scores.columns.drop(_FIRST_COLUMNS)]]
 
 
 def _possible_ks(ordered: np.ndarray, asked: tuple[int, ...], default: range) -> tuple[int, ...]:

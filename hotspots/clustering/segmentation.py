@@ -45,6 +45,17 @@ class Segmentation:
             found.loc[complete, "probability"] = self.model.probability(points)
         return found
 
+    def summarise(self, values: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+        """A row per segment: `segment`, `name`, `count`, `share` of the complete rows, and each feature's mean."""
+        numbers = pd.RangeIndex(1, len(self.names) + 1)
+        counts = labels.value_counts().reindex(numbers, fill_value=0).astype(int)
+        table = pd.DataFrame({"segment": numbers, "name": self.names, "count": counts.to_numpy()}, index=numbers)
+        table["share"] = table["count"] / len(values.dropna())
+        means = values.groupby(labels.array).mean()
+        return table.join(means.rename(columns={name: f"mean {name}" for name in [*table, "description"]})).reset_index(
+            drop=True
+        )
+
     def _points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         values = self.preparation.values(table.rename(columns=str))
         complete = values.notna().all(axis=1).to_numpy()

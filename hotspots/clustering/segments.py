@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 
 import numpy as np
 import pandas as pd
@@ -62,13 +63,8 @@ class Segments:
     @cached_property
     def segments(self) -> pd.DataFrame:
         """A row per segment: `segment`, `name`, `count`, `share`, the means, and a `description`."""
-        used = self.values.dropna()
-        counts = self.labels.value_counts().reindex(self.means.index, fill_value=0).astype(int)
-        table = pd.DataFrame(
-            {"segment": counts.index, "name": self.model.names, "count": counts, "share": counts / len(used)}
-        )
-        means = self.means.rename(columns={name: f"mean {name}" for name in [*table, "description"]})
-        return table.join(means).assign(description=describe_segments(counts, self.means, used)).reset_index(drop=True)
+        table = self.model.summarise(self.values, self.labels)
+        return table.assign(description=describe_segments(table["count"], self.means, self.values.dropna()))
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
@@ -95,6 +91,9 @@ class Segments:
     def __repr__(self) -> str:
         table = self.segments.drop(columns="description").to_string(index=False)
         return f"{self.reason}\n{self.verdict.sentence}\n{table}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.reason)} {escape(self.verdict.sentence)}</p>{self.segments.to_html(index=False)}"
 
 
 def segment(

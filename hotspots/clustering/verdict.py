@@ -56,7 +56,9 @@ def judge(points: np.ndarray, found: Search, *, seed: int) -> Verdict:
     else:
         real = _are_apart(points, labels, seed)
     if real:
-        return Verdict(True, None, "The table has real clusters: the rows thin out between segments.")
+        return Verdict(
+            True, None, "The table has real clusters: the rows thin out between some or all of the segments."
+        )
     if found.labels.max() < 1:
         return Verdict(False, None, "No real clusters were found: the rows are not divided.")
     sentence = (

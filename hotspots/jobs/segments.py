@@ -64,11 +64,7 @@ def run_assign(path: Path, saved: Path, *, sheet: str | None = None) -> list[Par
     table = table.rename(columns={_column(table, name): name for name in model.features})
     rows = _rows_part(path, table, model)
     labels = rows.tables["labels"][model.method]
-    numbers = range(1, len(model.names) + 1)
-    counts = labels.value_counts().reindex(numbers, fill_value=0).to_numpy(int)
-    means = model.preparation.values(table).groupby(labels.array).mean().reindex(numbers)
-    segments = pd.DataFrame({"segment": numbers, "name": model.names, "count": counts}, index=numbers)
-    segments = segments.join(means, rsuffix=" mean")
+    segments = model.summarise(model.preparation.values(table), labels)
 
     finding = f"{labels.count():,} of {counted(len(labels), 'row')} were put in the segments of {saved.name}."
     aside = rows.tables["set_aside"]

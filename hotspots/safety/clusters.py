@@ -62,6 +62,10 @@ class Clusters:
     def __repr__(self) -> str:
         return self.reason
 
+    def _repr_html_(self) -> str:
+        reasons = {METHODS[method]: found.reason for method, found in self.searches.items()}
+        return pd.Series(reasons, name="choice").to_frame().to_html()
+
 
 def kind_of(method: str) -> str:
     """GMM and KMeans divide the whole area into zones. DBSCAN and HDBSCAN pick out hotspots."""

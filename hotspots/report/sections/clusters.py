@@ -1,5 +1,8 @@
 """Zones and hotspots on the page."""
 
+from functools import partial
+from itertools import chain
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -50,11 +53,11 @@ def clusters_section(clusters: Clusters) -> Section:
     """A map and a pane for each method, hotspots first."""
     layers, points = _layers(clusters), xy(clusters.collisions)
     methods = list(layers)
-    panes = {METHODS[method]: _pane(clusters, method, layer, points) for method, layer in layers.items()}
+    panes = {METHODS[method]: _pane(clusters, method, drawn[-1], points) for method, drawn in layers.items()}
     blocks: list[Block] = [
         "Hotspots are places where collisions lie close together. Zones divide the whole area: they describe it, "
         "but do not find a junction. Both count what happened, and some of any high count is bad luck.",
-        Map("Hotspots and zones", list(layers.values()), switch=_SWITCH),
+        Map("Where they are", list(chain(*layers.values())), switch=_SWITCH),
         Tabs(_SWITCH, panes),
     ]
     first = clusters.labels[methods[0]]
@@ -72,25 +75,25 @@ def clusters_section(clusters: Clusters) -> Section:
 @map_of.register
 def clusters_map(clusters: Clusters) -> Map:
     collisions = Layer("Collisions", clusters.collisions, colour="muted")
-    return Map("Hotspots and zones", [collisions, *_layers(clusters).values()], switch=_SWITCH)
+    return Map("Hotspots and zones", [collisions, *chain(*_layers(clusters).values())], switch=_SWITCH)
 
 
-def _layers(clusters: Clusters) -> dict[str, Layer]:
+def _layers(clusters: Clusters) -> dict[str, list[Layer]]:
+    """Hotspots first. A hotspot's outline is too small to see across a borough, so it also has a dot."""
     layers = {}
     for method in sorted(clusters.searches, key=lambda method: method not in DENSITY_METHODS):
         frame = clusters.clusters[clusters.clusters.method == method].head(_MOST_SHOWN)
-        kind, dense = kind_of(method).capitalize(), method in DENSITY_METHODS
-        frame = frame.assign(name=f"{kind} " + frame.cluster.astype("str"))
-        layers[method] = Layer(
-            f"{kind}s",
-            frame,
-            colour=Scale(_COLLISIONS) if dense else _by_number(frame.cluster),
-            title="name",
-            label=None if dense else "cluster",
-            fields=[field for field in _FIELDS if frame[field.name].notna().any()],
-            outline=not dense,
-            choice=METHODS[method],
-        )
+        frame = frame.assign(name=f"{kind_of(method).capitalize()} " + frame.cluster.astype("str"))
+        fields = [field for field in _FIELDS if frame[field.name].notna().any()]
+        layer = partial(Layer, title="name", fields=fields, choice=METHODS[method])
+        if method in DENSITY_METHODS:
+            dots = frame.set_geometry(gpd.points_from_xy(frame.easting, frame.northing, crs=frame.crs))
+            layers[method] = [
+                Layer("Extent", frame, colour="accent", outline=True, choice=METHODS[method]),
+                layer("Hotspots", dots, colour=Scale(_COLLISIONS), size="collisions"),
+            ]
+        else:
+            layers[method] = [layer("Zones", frame, colour=_by_number(frame.cluster), label="cluster", outline=True)]
     return layers
 
 

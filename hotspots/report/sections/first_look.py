@@ -11,10 +11,11 @@ from hotspots.report.sections.segment_views import binned_dots
 _MOST_FEATURES = 30
 _PAIRED_FEATURES = 4
 _BINS = 20
+_PAIR_BINS = 12
 
 
 def first_look_section(segments: Segments, *, colour_by: str | None = None) -> Section:
-    """`colour_by` is one of the table's categories. By default it is the first, or with none the segment."""
+    """`colour_by` is one of the table's categories: by default, the one most bound up with the segments."""
     values = segments.values.dropna()
     shown = values.iloc[:, :_MOST_FEATURES]
     statistics = values.describe().T.drop(columns="count").rename_axis("feature").reset_index()
@@ -52,7 +53,9 @@ def _histogram(column: pd.Series) -> Chart:
 
 
 def _pair_plot(segments: Segments, values: pd.DataFrame, colour_by: str | None) -> list[Block]:
-    colour_by = colour_by or next(iter(segments.categories), None)
+    profiles = segments.profiles.dropna()
+    if colour_by is None and len(profiles):
+        colour_by = profiles["column"][(profiles["count"] * (profiles.share - profiles.share_elsewhere)).idxmax()]
     if colour_by is None:
         groups, names = segments.search.labels, [f"segment {number}" for number in segments.means.index]
     else:
@@ -63,7 +66,8 @@ def _pair_plot(segments: Segments, values: pd.DataFrame, colour_by: str | None) 
     features = [name for name in values if name in telling]
     pairs = [(x, y) for place, x in enumerate(features) for y in features[place + 1 :]]
     charts = [
-        Chart("", binned_dots(values[[x, y]], groups, bins=_BINS, names=names), x, y, small=True) for x, y in pairs
+        Chart("", binned_dots(values[[x, y]], groups, bins=_PAIR_BINS, names=names, dodge=True), x, y, small=True)
+        for x, y in pairs
     ]
     which = (
         "features" if len(features) == values.shape[1] else f"the {len(features)} features that part the segments most"

@@ -1,4 +1,4 @@
-"""Pictures of a table's segments. Rows are binned, so that the page holds no one person's figures."""
+"""Pictures of a table's segments. Rows are binned, so that the page stays small and lists no one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,9 +30,13 @@ def binned(values: pd.DataFrame, groups: np.ndarray, bins: int) -> tuple[np.ndar
     return low + (np.column_stack(cell) + 0.5) * width, group - 1, counts
 
 
-def binned_dots(values: pd.DataFrame, groups: np.ndarray, *, bins: int, names: Sequence[str] = ()) -> list[Series]:
-    """A scatter of two columns, with a series for each group."""
+def binned_dots(
+    values: pd.DataFrame, groups: np.ndarray, *, bins: int, names: Sequence[str] = (), dodge: bool = False
+) -> list[Series]:
+    """A scatter of two columns, with a series for each group. `dodge` sets groups that share a bin side by side."""
     middles, group, counts = binned(values, groups, bins)
+    if dodge:
+        middles[:, 0] += ((group + 1) / (groups.max() + 2) - 0.5) * np.ptp(values.iloc[:, 0]) / bins
     legend = dict(enumerate(names)) | {-1: "noise"} if 0 < len(names) <= _MOST_NAMED else {}
     return [
         Series("dots", x, y, legend.get(each, ""), size=counts[group == each], colour=each)

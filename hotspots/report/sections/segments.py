@@ -37,7 +37,10 @@ def segments_section(segments: Segments) -> Section:
     if len(segments.segments):
         blocks += [
             Table(
-                "Segments", segments.segments, [*_SEGMENT_COLUMNS, Column("description", "What marks it out")], rows=20
+                "Names and sizes",
+                segments.segments,
+                [*_SEGMENT_COLUMNS, Column("description", "What marks it out")],
+                rows=20,
             ),
             segment_picture(segments),
             _heat_table(segments),
@@ -58,7 +61,7 @@ def segments_section(segments: Segments) -> Section:
     )
     return Section(
         "segments",
-        "Segments",
+        "What the segments are",
         blocks,
         findings=[segments_finding(segments), verdict.sentence],
         figures=[Figure(str(len(segments.segments)), "segments", f"of {counted(segments.labels.count(), 'row')}")],
@@ -68,7 +71,12 @@ def segments_section(segments: Segments) -> Section:
 
 def assigned_section(counts: pd.DataFrame, finding: str) -> Section:
     """How new rows fell into saved segments."""
-    return Section("segments", "Segments", [Table("Segments", counts, _SEGMENT_COLUMNS, rows=20)], findings=[finding])
+    return Section(
+        "segments",
+        "Where the rows fall",
+        [Table("Names and sizes", counts, _SEGMENT_COLUMNS, rows=20)],
+        findings=[finding],
+    )
 
 
 def _heat_table(segments: Segments) -> Table:

@@ -58,7 +58,8 @@ def candidates_table(found: Search) -> Table:
         column for column in wanted if column.name == "k" or (column.name in scores and scores[column.name].any())
     ]
     caption = "A score with an error was measured on a sample, and the error is its standard error. " + (
-        "Silhouette and Davies-Bouldin leave out the noise, which flatters them, so they decide nothing."
+        "Silhouette and Davies-Bouldin leave out the noise, which flatters them, so they decide nothing. A setting "
+        "with too few clusters, too many, or one too wide has no scores."
         if dense
         else "Stability, measured for the candidates that tie, is the agreement between fits to different resamples."
     )
