@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+SYNTHETIC = "Synthetic data: none of these figures describes a real place or person."
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """'1 collision', '7,933 collisions'."""

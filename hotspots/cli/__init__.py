@@ -3,6 +3,7 @@
 Modules here import their job inside the command, so that `--help` loads no heavy library.
 """
 
+import gc
 import importlib
 import logging
 import sys
@@ -73,4 +74,6 @@ def commands() -> None:
 
 def main() -> None:
     """The console entry point."""
+    # Each full collection walks every point and every imported module, and a run makes little cyclic garbage.
+    gc.set_threshold(200_000)
     commands(prog_name="hotspots")

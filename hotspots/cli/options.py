@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hotspots.words import SYNTHETIC
+
 if TYPE_CHECKING:
     from hotspots.jobs.part import Part
 
@@ -38,15 +40,16 @@ def deliver(job: Callable[[], Sequence["Part"]], out: Path | None) -> None:
         selection={key: _without_folders(value) for key in _SELECTION if (value := context.params.get(key))},
         seed=context.params.get("seed", 0),
     )
-    publish(parts, out, request)
-    for note in dict.fromkeys(note for part in parts for note in part.notes):
-        click.echo(note, err=True)
-    if any(part.synthetic for part in parts):
-        click.echo("Synthetic data: none of these figures describes a real place or person.")
-    for part in parts:
-        for line in part.summary:
-            click.echo(line)
+    tell(publish(parts, out, request))
     click.echo(f"Open {out / 'report.html'}. The tables are beside it.")
+
+
+def tell(part: "Part") -> None:
+    """Notes to standard error, results to standard output."""
+    for note in part.notes:
+        click.echo(note, err=True)
+    for line in [*[SYNTHETIC] * part.synthetic, *part.summary]:
+        click.echo(line)
 
 
 def _command_line(context: click.Context) -> str:

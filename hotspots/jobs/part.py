@@ -1,6 +1,6 @@
 """What one analysis adds to a run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,3 +34,22 @@ class Part:
     """On data quality and on what was left out. Shown on standard error and at the end of the page."""
     credits: Sequence[str] = ()
     synthetic: bool = False
+    afterwards: Callable[[], "Part"] | None = None
+    """What is known only once the streams have been written, such as their totals."""
+
+
+def merged(parts: Sequence[Part]) -> Part:
+    """The parts as one, in order, with each input, note and credit once."""
+    return Part(
+        summary=[line for part in parts for line in part.summary],
+        sections=[section for part in parts for section in part.sections],
+        tables={name: table for part in parts for name, table in part.tables.items()},
+        streams={name: chunks for part in parts for name, chunks in part.streams.items()},
+        documents={name: text for part in parts for name, text in part.documents.items()},
+        attachments={name: path for part in parts for name, path in part.attachments.items()},
+        choices={name: choice for part in parts for name, choice in part.choices.items()},
+        inputs=list(dict.fromkeys(path for part in parts for path in part.inputs)),
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        credits=list(dict.fromkeys(credit for part in parts for credit in part.credits)),
+        synthetic=any(part.synthetic for part in parts),
+    )

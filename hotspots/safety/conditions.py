@@ -21,7 +21,7 @@ def conditions_of(collisions: pd.DataFrame) -> pd.DataFrame:
     if "hour" in collisions:
         found["time"] = pd.cut(collisions["hour"].astype(float), [*_TIMES.values(), 23], labels=list(_TIMES))
     if "date" in collisions:
-        found["day"] = pd.cut(collisions["date"].dt.dayofweek, [-1, 4, 6], labels=["weekday", "weekend"])
+        found["day"] = pd.cut(collisions["date"].dt.day_of_week, [-1, 4, 6], labels=["weekday", "weekend"])
     for name in (*ROAD_USERS, *MOVEMENTS):
         if name in collisions:
             found[name] = pd.cut(collisions[name].astype(float), [-1, 0, 1], labels=["no", "yes"])

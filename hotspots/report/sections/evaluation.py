@@ -127,7 +127,10 @@ def evaluation_map(evaluation: Evaluation) -> Map:
     scale = Scale(
         Column("verdict", "Collisions"),
         "categories",
-        colours={"fell": "cold", "rose": "hot", "little or no change": "ink", "too little data to tell": "muted"},
+        colours={"fell": "cold", "rose": "hot", "little or no change": "accent", "too little data to tell": "ink"},
     )
     places = schemes.set_geometry(schemes.representative_point())
-    return Map("The schemes", [Layer("Scheme", places, colour=scale, title="scheme", size="before", fields=_FIELDS)])
+    return Map(
+        "The schemes",
+        [Layer("Scheme", places, colour=scale, title="scheme", label="scheme", size="before", fields=_FIELDS)],
+    )

@@ -1,0 +1,31 @@
+"""`hotspots demo`: the whole job on a synthetic town."""
+
+import logging
+from pathlib import Path
+
+from hotspots.jobs.part import Part
+from hotspots.jobs.pricing import Pricing
+from hotspots.jobs.read import Reading
+from hotspots.jobs.report import run_report
+from hotspots.jobs.sites import SiteOptions
+from hotspots.sources.demo import write_demo
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(scratch: Path, *, seed: int = 0) -> list[Part]:
+    """Write the town into `scratch` and report on it. Its files are published with the run, under data/."""
+    log.info("Generating a synthetic town")
+    write_demo(scratch, seed=seed)
+    parts = run_report(
+        Reading([scratch / "town.db"], areas=scratch / "areas.geojson"),
+        Pricing(claims=scratch / "claims.csv", postcodes=scratch / "postcodes.csv"),
+        SiteOptions(top=20, seed=seed),
+        search={},
+        drivers=scratch / "drivers.csv",
+        roads_path=scratch / "roads.geojson",
+        traffic_path=scratch / "traffic.csv",
+        schemes=scratch / "schemes.csv",
+        seed=seed,
+    )
+    return [*parts, Part(attachments={f"data/{path.name}": path for path in scratch.iterdir()}, synthetic=True)]
