@@ -23,6 +23,15 @@ def run():
     return lambda *words: CliRunner().invoke(commands, [str(word) for word in words], catch_exceptions=False)
 
 
+@pytest.fixture(scope="session")
+def demo(run, tmp_path_factory):
+    """The folder that `hotspots demo` writes. Its inputs are under data/."""
+    out = tmp_path_factory.mktemp("demo") / "demo"
+    result = run("demo", "--out", out)
+    assert result.exit_code == 0, result.stderr
+    return out
+
+
 @pytest.fixture(scope="session", autouse=True)
 def empty_store(tmp_path_factory):
     """Keep the tests away from the user's own downloads."""

@@ -66,10 +66,10 @@ def run_report(
         )
     else:
         traffic, traffic_part = load_traffic(traffic_path) if traffic_path else (None, Part())
-        parts += [traffic_part, corridors_part(records, roads, traffic=traffic)]
+        parts += [traffic_part, _in_brief(corridors_part(records, roads, traffic=traffic))]
         parts.append(_if_possible("test against chance", lambda: chance_part(clusters, roads, seed=seed)))
     if schemes:
-        parts.append(evaluation_part(records, schemes, date_order=reading.date_order))
+        parts.append(_in_brief(evaluation_part(records, schemes, date_order=reading.date_order)))
     return parts + pricing_parts(
         pricing,
         records=records,
@@ -81,9 +81,13 @@ def run_report(
     )
 
 
+def _in_brief(part: Part) -> Part:
+    return replace(part, summary=part.summary[:1])
+
+
 def _if_possible(name: str, analyse: Callable[[], Part]) -> Part:
     """An analysis that the user did not ask for by name may not suit the data, and must not cost them the rest."""
     try:
-        return analyse()
+        return _in_brief(analyse())
     except InputError as error:
         return Part(notes=[f"The report has no {name}. {error}"])

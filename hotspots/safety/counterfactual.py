@@ -15,6 +15,8 @@ from hotspots.safety.trend import trend_factor
 # The nearest collisions that make a scheme's region: enough for a steady trend, few enough to be its own town's.
 _REGION = 10_000
 _SITE_M = 50.0
+# An edge is drawn to just take in past collisions, so the strip outside it looks quiet before and rises after.
+RING_GAP_M = 25.0
 # In radii. A scheme's edge is sharper than a ranked site's, which was placed to just take in its collisions.
 _SOFTNESS = 0.1
 
@@ -29,7 +31,7 @@ def without_works(
     """
     points, dates = xy(collisions), collisions["date"].to_numpy()
     owner, outside_m = owners["scheme"].to_numpy(), owners["outside_m"].to_numpy()
-    inside, untreated = outside_m <= 0, owner < 0
+    inside, in_ring, untreated = outside_m <= 0, outside_m > RING_GAP_M, owner < 0
     place, coverages = coverage_by_place(points, collisions["date"], coverage)
     tree, centres = tree_of(points), xy(schemes.representative_point())
     # The forecast is fitted at the size of the site, to the nearest doubling.
@@ -61,8 +63,8 @@ def without_works(
                 "after": inside[own_later].sum(),
                 "years_before": _years(coverages[home], until=start),
                 "years_after": coverages[home].years - _years(coverages[home], until=end + pd.Timedelta(days=1)),
-                "ring_before": (~inside[own]).sum(),
-                "ring_after": (~inside[own_later]).sum(),
+                "ring_before": in_ring[own].sum(),
+                "ring_after": in_ring[own_later].sum(),
             }
             if min(others, others_later, row["before"]) > 0 and repeats.mean.any():
                 growth = others_later / others

@@ -12,13 +12,13 @@ from hotspots.coverage import Coverage
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres
 from hotspots.safety.conditions import conditions_of, marks_of
-from hotspots.safety.counterfactual import without_works
+from hotspots.safety.counterfactual import RING_GAP_M, without_works
 from hotspots.safety.forecast import in_fixed_order
 from hotspots.safety.schemes import POOLED, checked_schemes, nearest_scheme
 from hotspots.words import counted
 
-# The error of the method itself, which no amount of data removes. It is about what the placebo shows.
-METHOD_ERROR = 0.06
+# The error of the method itself, which no amount of data removes. Each is about what the placebo shows.
+METHOD_ERROR, _RING_ERROR = 0.06, 0.1
 # A change smaller than this is not what a scheme is built for.
 WORTHWHILE = 0.25
 
@@ -59,7 +59,7 @@ def evaluate_schemes(
     collisions = in_fixed_order(in_metres(collisions.dropna(subset="date"))).reset_index(drop=True)
     coverage = coverage or Coverage.of(collisions["date"])
     schemes = checked_schemes(schemes, collisions, coverage)
-    owners = nearest_scheme(schemes, collisions.geometry, ring_m=ring_m)
+    owners = nearest_scheme(schemes, collisions.geometry, ring_m=RING_GAP_M + ring_m)
 
     each = without_works(collisions, schemes, owners, coverage)
     longer = each["years_after"] / each["years_before"].where(each["years_before"] > 0)
@@ -93,7 +93,7 @@ def _pooled(each: pd.DataFrame) -> pd.DataFrame:
 def _judged(table: pd.DataFrame) -> pd.DataFrame:
     expected, ring_expected = (table[name].where(table[name] > 0) for name in ("expected", "ring_expected"))
     doubt = table["variance"] / expected**2 + table["trend_variance"] + METHOD_ERROR**2
-    ring_doubt = 1 / table["ring_before"] + table["trend_variance"] + METHOD_ERROR**2
+    ring_doubt = 1 / table["ring_before"] + table["trend_variance"] + _RING_ERROR**2
     change = table["after"] / expected - 1
     low, high = _interval(table["after"], expected, doubt)
     ring_low, ring_high = _interval(table["ring_after"], ring_expected, ring_doubt)
