@@ -52,6 +52,11 @@ class Loaded:
     selected: frozenset[str] | None = None
     """The codes of the areas in the selected place. None if no place is selected, or they cannot be told."""
 
+    @property
+    def selected_areas(self) -> gpd.GeoDataFrame | None:
+        """The areas without those that only surround the selection."""
+        return _only(self.areas, self.selected)
+
 
 def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loaded:
     """Read the collisions and the areas. With no source, both come from the store."""
@@ -72,12 +77,11 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         areas = areas.to_crs(records.collisions.crs)
         if reading.selection.has_place:
             selected = selected_codes(areas, reading.selection, records.collisions, load_lookup(reading.lookup))
-    shown = areas[among(areas["area"], selected)] if areas is not None and selected else areas
     account = records.account
     part = Part(
         summary=[_headline(records)],
         sections=[
-            overview_section(records.collisions, areas=shown),
+            overview_section(records.collisions, areas=_only(areas, selected)),
             quality_section(records.tables, records.set_aside, account=str(account)),
         ],
         tables={"set_aside": records.set_aside},
@@ -133,6 +137,10 @@ def _records(reading: Reading, areas: gpd.GeoDataFrame | None, *, margin_m: floa
         margin_m=margin_m,
         homes=homes,
     )
+
+
+def _only(areas: gpd.GeoDataFrame | None, codes: frozenset[str] | None) -> gpd.GeoDataFrame | None:
+    return areas[among(areas["area"], codes)] if areas is not None and codes else areas
 
 
 def _with_exposure(areas: gpd.GeoDataFrame, reading: Reading) -> tuple[gpd.GeoDataFrame, list[str]]:

@@ -181,10 +181,10 @@ def open_delimited(
     separator = max(_SEPARATORS, key=lambda separator: _agreement(_split(lines, separator)[0]))
     rows, ends = _split(lines, separator)
     at = header_position(rows)
-    width = len(rows[at])
+    width = _width(rows[at], rows[at + 1 :])
     if width > limits.COLUMNS:
         raise InputError(f"{name} has {width:,} columns, past the limit of {limits.COLUMNS:,}. Export fewer.")
-    header = [*names[:width], *[""] * (width - len(names))] if names else rows[at]
+    header = [*(names or rows[at]), *[""] * width][:width]
     body = [cell.strip() for row in rows[at + 1 :] for cell in row]
     return DelimitedTable(
         name,
@@ -196,7 +196,7 @@ def open_delimited(
         line_end="\n" if all(line.endswith("\n") for line in lines[:-1]) else "",
         separator=separator,
         lines_above=0 if names else ends[at],
-        padded=lines[ends[at] - 1].count(separator + " ") >= max(width - 1, 1),
+        padded=lines[ends[at] - 1].count(separator + " ") >= max(len(rows[at]) - 2, 1),
         decimal_commas=separator != "," and has_decimal_commas(pd.Series(body, dtype="str")),
     )
 
@@ -207,6 +207,12 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
                         skipinitialspace=True)  # fmt: skip
     rows = [(row, reader.line_num) for row in reader]
     return [row for row, _ in rows], [end for _, end in rows]
+
+
+def _width(header: list[str], body: list[list[str]]) -> int:
+    """Some exports end the header with a spare separator but not the rows, or the reverse."""
+    usual = _agreement(body)[1] or len(header)
+    return len(header) if any(any(row[min(usual, len(header)) :]) for row in (header, *body)) else usual
 
 
 def _agreement(rows: list[list[str]]) -> tuple[int, int]:

@@ -157,6 +157,7 @@ def test_after_a_download_an_authority_needs_no_source_and_no_areas(server, run,
 
     wider = load(Reading(selection=Selection(lsoa="E01000001")), margin_m=2_000)
     assert (wider.selected, wider.areas.cars.tolist()) == ({"E01000001"}, [40, 20])
+    assert wider.selected_areas["area"].tolist() == ["E01000001"]
     southern = published.query("location_northing_osgr < 184_000")
     assert set(read_collisions(lsoa="E01034001").collision_index) == set(southern.collision_index)
 

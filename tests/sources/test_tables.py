@@ -20,6 +20,8 @@ DRIVERS = pd.DataFrame({"id": ["007", "12"], "miles": [1234.5, 8.25], "town": ["
     [
         'id, miles, town\n007, "1,234.5", Ynys Môn\n12, 8.25, "Leeds, West"',
         "id;miles;town\r007;1.234,5;Ynys Môn\r12;8,25;Leeds, West\r;;\r",
+        "id;miles;town\n007;1234.5;Ynys Môn;\n12;8.25;Leeds, West;\n",
+        "id;miles;town;\n007;1234.5;Ynys Môn\n12;8.25;Leeds, West\n",
         "sep=;\nid;miles;town;\n007;1234.5;Ynys Môn;\n\n   \n12;8.25;Leeds, West;\n",
         '# Exported: 1 May, 2024\nDetails,Values,\nid,miles,town\n007,1234.5,Ynys Môn\n12,8.25,"Leeds, West"\n'
         "Total,1242.75,\n",
