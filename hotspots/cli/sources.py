@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hotspots.cli.options import FILE
+from hotspots.cli.options import FILE, tell
 
 if TYPE_CHECKING:
     from hotspots.jobs.read import Reading
@@ -68,12 +68,7 @@ def read(reading: "Reading", out: Path | None) -> None:
     """
     from hotspots.jobs.read import run_read
 
-    part = run_read(reading, out)
-    for note in part.notes:
-        click.echo(note, err=True)
-    if part.synthetic:
-        click.echo("Synthetic data: none of these figures describes a real place or person.")
-    click.echo("\n".join([*part.summary, *part.credits]))
+    tell(run_read(reading, out))
 
 
 @click.command(epilog="Example: hotspots download --year 2020-2024")

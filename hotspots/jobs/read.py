@@ -122,7 +122,7 @@ def run_read(reading: Reading, out: Path | None = None) -> Part:
     if out is not None:
         _save(records, out, inputs=[*records.files, *area_files(reading)])
         lines.append(f"Saved {out}.")
-    return Part(summary=lines, notes=[*records.notes, *notes], credits=records.credits, synthetic=records.synthetic)
+    return Part(summary=[*lines, *records.credits], notes=[*records.notes, *notes], synthetic=records.synthetic)
 
 
 def _records(reading: Reading, areas: gpd.GeoDataFrame | None, *, margin_m: float = 0, homes: bool = False) -> Records:

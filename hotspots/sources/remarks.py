@@ -21,8 +21,10 @@ _CONDITIONS = ("weather", "surface", "light", "junction", "road_class", "speed_l
 def gaps(collisions: pd.DataFrame) -> list[str]:
     """What is absent or partly known, and what that turns off."""
     notes = []
-    if "date" not in collisions:
-        notes.append("The collisions have no dates, so analyses that need them (forecasts, backtests, trends) are off.")
+    if "year" not in collisions:
+        notes.append("The collisions have no dates, so yearly rates, backtests and trends are off.")
+    elif "date" not in collisions:
+        notes.append("The collisions have years but no dates, so each year is taken to be whole.")
     elif undated := int(collisions["date"].isna().sum()):
         notes.append(f"{counted(undated, 'collision has', 'collisions have')} no date.")
     if "severity" not in collisions:
