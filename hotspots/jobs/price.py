@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,10 +11,10 @@ import pandas as pd
 
 from hotspots.errors import InputError
 from hotspots.jobs.part import Part
-from hotspots.pricing.dislocation import Dislocation
+from hotspots.pricing.dislocation import Totals
 from hotspots.pricing.tariff import PRICED, Tariff
 from hotspots.report.exports import WORKBOOK_ROWS
-from hotspots.report.sections.premiums import premium_findings, premiums_section
+from hotspots.report.sections.dislocation import priced_finding, priced_section
 from hotspots.sources.claims import is_synthetic
 from hotspots.sources.drivers import read_driver_chunks
 from hotspots.sources.postcodes import read_postcodes
@@ -39,39 +40,47 @@ def run_price(drivers_path: Path, tariff_path: Path, *, postcodes_path: Path | N
     read = Part(inputs=inputs, synthetic=tariff.synthetic or is_synthetic(first[0]))
     if small:
         premiums = tariff.price(pd.concat(first))
-        return [replace(read, tables={"premiums": premiums}), _totals_part(tariff, Dislocation.of(premiums, tariff))]
+        return [replace(read, tables={"premiums": premiums}), _totals_part(tariff, Totals.of(premiums))]
 
-    totals = Dislocation.of(tariff.price(first[0].head(0)), tariff)
+    totals = Totals.of(tariff.price(first[0].head(0)))
 
     def priced() -> Iterator[pd.DataFrame]:
         nonlocal totals
         for chunk in chain(first, chunks):
             premiums = tariff.price(chunk)
-            totals += Dislocation.of(premiums, tariff)
+            totals += Totals.of(premiums)
             log.info("Priced %s", counted(totals.statuses.sum(), "driver"))
             yield premiums
 
-    return [replace(read, streams={"premiums": priced()}, afterwards=lambda: _totals_part(tariff, totals))]
+    return [replace(read, streams={"premiums": _one_ahead(priced())}, afterwards=lambda: _totals_part(tariff, totals))]
 
 
-def dislocation_tables(dislocation: Dislocation) -> dict[str, pd.DataFrame]:
-    """By file stem. There are none if nobody could be priced."""
-    tables = dislocation.tables() if len(dislocation.by_segment) else {}
-    return {f"dislocation_by_{name}": table for name, table in tables.items()}
+def _one_ahead(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Make the next chunk on another thread while this one is being written."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = pool.submit(next, chunks, None)
+            yield chunk
 
 
-def status_notes(dislocation: Dislocation) -> list[str]:
+def dislocation_tables(totals: Totals) -> dict[str, pd.DataFrame]:
+    """By file stem. There are none if no driver has a premium both before and after."""
+    if totals.dislocation is None or totals.dislocation.by_segment.empty:
+        return {}
+    return {f"dislocation_by_{name}": table for name, table in totals.dislocation.tables().items()}
+
+
+def status_notes(totals: Totals) -> list[str]:
     """A line for each reason that drivers have no premium."""
-    unpriced = dislocation.statuses.drop(PRICED, errors="ignore")
-    return [
-        f"No premium for {counted(count, 'driver')} ({status}). See premiums.csv." for status, count in unpriced.items()
-    ]
+    unpriced = totals.statuses.drop(PRICED, errors="ignore").items()
+    return [f"No premium for {counted(count, 'driver')} ({status}). See premiums.csv." for status, count in unpriced]
 
 
-def _totals_part(tariff: Tariff, dislocation: Dislocation) -> Part:
+def _totals_part(tariff: Tariff, totals: Totals) -> Part:
     return Part(
-        summary=premium_findings(tariff, dislocation),
-        sections=[premiums_section(tariff, dislocation)],
-        tables=dislocation_tables(dislocation),
-        notes=status_notes(dislocation),
+        summary=[priced_finding(totals, smallest=1)],
+        sections=[priced_section(tariff, totals)],
+        tables=dislocation_tables(totals),
+        notes=status_notes(totals),
     )

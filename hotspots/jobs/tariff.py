@@ -14,7 +14,7 @@ from hotspots.jobs.part import Part
 from hotspots.jobs.price import dislocation_tables, status_notes
 from hotspots.jobs.pricing_options import Pricing
 from hotspots.pricing.building import build_tariff
-from hotspots.pricing.dislocation import Dislocation
+from hotspots.pricing.dislocation import Totals
 from hotspots.pricing.drivers import DriverRisk, driver_segments, rate_segments
 from hotspots.pricing.fairness import factors_by
 from hotspots.pricing.rows import area_keys, positions_in, refuse_rows
@@ -81,30 +81,30 @@ def tariff_parts(
     tariff = replace(tariff, synthetic=synthetic or is_synthetic(book))
     assert tariff.fit is not None
     premiums = tariff.price(book)
-    dislocation = Dislocation.of(premiums, tariff)
+    totals = Totals.of(premiums, tariff=tariff)
     compared = _compared(premiums, pricing.compare_by, book, territories)
     tables = {
         "rates": tariff.rates(),
         "premiums": premiums,
-        **dislocation_tables(dislocation),
+        **dislocation_tables(totals),
         "postcode_factors": None if postcodes is None else tariff.postcode_factors(),
         "premiums_by_group": compared,
     }
     section = premiums_section(
         tariff,
-        dislocation,
+        totals,
         smallest=assumptions.territory.smallest_count_shown,
         compared=compared,
         compared_by=pricing.compare_by,
     )
     part = Part(
-        summary=premium_findings(tariff, dislocation),
+        summary=premium_findings(tariff, totals, smallest=1),
         sections=[section],
         tables={name: table for name, table in tables.items() if table is not None},
         documents={"tariff.json": tariff.to_json()},
         choices={"tariff": {"base": tariff.base, "base_from": tariff.base_basis, "off_balance": tariff.off_balance}},
         inputs=[pricing.postcodes] if pricing.postcodes else [],
-        notes=status_notes(dislocation),
+        notes=status_notes(totals),
         synthetic=tariff.synthetic,
     )
     return [_segments_part(tariff.fit, book, path, pricing, assumptions), part]
@@ -134,7 +134,13 @@ def _segments_part(
         "driver_validation": risk.validation,
     }
     return Part(
-        summary=driver_findings(risk),
+        summary=[
+            *driver_findings(risk),
+            *(
+                f"  {row.segment}. {row.name}: {row.count:,}, factor {row.factor:.2f}"
+                for row in risk.table.itertuples()
+            ),
+        ],
         sections=[drivers_section(risk, assumptions, continuous=pricing.continuous)],
         tables={name: table for name, table in tables.items() if table is not None},
         documents={"assumptions.toml": assumptions.to_toml()},

@@ -74,7 +74,7 @@ def territories_part(
     compared = _compared(territories, pricing.compare_by, [areas, claims])
     unused = claims is not None and territories.basis != "claims"
     return territories, Part(
-        summary=[*territory_findings(territories), territories.reference],
+        summary=[*territory_findings(territories), f"Basis: {territories.basis}. {territories.reference}"],
         sections=[territories_section(territories, compared=compared, compared_by=pricing.compare_by)],
         tables=_tables(territories, compared),
         documents={"assumptions.toml": assumptions.to_toml()},

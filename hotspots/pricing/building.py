@@ -58,7 +58,7 @@ def build_tariff(
         off_balance=1.0,
         base_basis="claims" if measured else "assumed",
         segmentation=risk.segments.model,
-        segment_factors=risk.factors.tolist(),
+        segment_factors=risk.factors.round(8).tolist(),
         loading=risk.loading,
         continuous=continuous,
         driver_basis=risk.basis,
@@ -97,9 +97,6 @@ def _balanced(tariff: Tariff, book: pd.DataFrame) -> Tariff:
     log_scale = brentq(lambda log: pennies(risk_cost * np.exp(log)) - target, np.log(1e-6), np.log(1e6), xtol=1e-9)
     if pennies(risk_cost) == target:
         log_scale = 0
-    return replace(
-        tariff,
-        base=float(tariff.base * np.exp(log_scale)),
-        off_balance=float(np.exp(log_scale)),
-        base_basis="current premiums" if renewing else tariff.base_basis,
-    )
+    base = round(float(tariff.base * np.exp(log_scale)), 6)
+    basis = "current premiums" if renewing else tariff.base_basis
+    return replace(tariff, base=base, off_balance=base / tariff.base, base_basis=basis)

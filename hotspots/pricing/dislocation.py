@@ -13,42 +13,29 @@ CHANGES = (
     "down over 30%", "down 20 to 30%", "down 10 to 20%", "down 5 to 10%", "down 1 to 5%", "within 1%",
     "up 1 to 5%", "up 5 to 10%", "up 10 to 20%", "up 20 to 30%", "up over 30%",
 )  # fmt: skip
+_SUMS = ["drivers", "before", "after"]
 
 
 @dataclass(frozen=True)
 class Dislocation:
-    """Each table but `statuses` has `drivers`, and their total premium `before` and `after`."""
+    """Each table has the number of `drivers`, and their total premium `before` and `after`."""
 
     against: str
-    """What `before` is: "current premiums" or "the same tariff without territory"."""
-    statuses: pd.Series
-    """The number of drivers with each status."""
-    total_premium: float
+    """What `before` is, to end a sentence."""
     by_change: pd.DataFrame
     by_segment: pd.DataFrame
     by_area: pd.DataFrame
 
     @classmethod
-    def of(cls, premiums: pd.DataFrame, tariff: Tariff) -> "Dislocation":
-        """From the result of `tariff.price`."""
-        renewing = "current_premium" in premiums
-        flat_cost = tariff.base / tariff.off_balance * premiums["driver_factor"].to_numpy()
-        before = premiums["current_premium"] if renewing else premium_steps(flat_cost, tariff.premium)["premium"]
+    def of(cls, premiums: pd.DataFrame, before: pd.Series | np.ndarray, *, against: str) -> "Dislocation":
+        """Of the drivers who have a premium both before and after."""
         rows = premiums[["segment", "area"]].assign(drivers=1, before=before, after=premiums["premium"]).dropna()
         rows["change"] = np.searchsorted(_EDGES, (rows["after"] / rows["before"] - 1).round(9))
-        return cls(
-            "current premiums" if renewing else "the same tariff without territory",
-            premiums["status"].value_counts().sort_index(),
-            premiums["premium"].sum(),
-            *(rows.groupby(key)[["drivers", "before", "after"]].sum() for key in ("change", "segment", "area")),
-        )
+        return cls(against, *(rows.groupby(key)[_SUMS].sum() for key in ("change", "segment", "area")))
 
     def __add__(self, other: "Dislocation") -> "Dislocation":
-        def summed(name: str) -> pd.DataFrame:
-            return pd.concat([getattr(self, name), getattr(other, name)]).groupby(level=0).sum()
-
-        tables = map(summed, ("by_change", "by_segment", "by_area"))
-        return Dislocation(self.against, summed("statuses"), self.total_premium + other.total_premium, *tables)
+        tables = (_added(getattr(self, name), getattr(other, name)) for name in ("by_change", "by_segment", "by_area"))
+        return Dislocation(self.against, *tables)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The three breakdowns by name, each with the `change` in its total."""
@@ -58,3 +45,36 @@ class Dislocation:
             name: table.round(2).assign(change=table["after"] / table["before"] - 1).reset_index()
             for name, table in named.items()
         }
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The sums of a priced book."""
+
+    statuses: pd.Series
+    """The number of drivers with each status."""
+    premium: float
+    dislocation: Dislocation | None
+
+    @classmethod
+    def of(cls, premiums: pd.DataFrame, *, tariff: Tariff | None = None) -> "Totals":
+        """From the result of `Tariff.price`, against current premiums if it has them.
+
+        Failing those, give the `tariff` to see what rating by territory changes.
+        """
+        dislocation = None
+        if "current_premium" in premiums:
+            dislocation = Dislocation.of(premiums, premiums["current_premium"], against="current premiums")
+        elif tariff and tariff.homes:
+            flat_cost = tariff.base / tariff.off_balance * premiums["driver_factor"].to_numpy()
+            before = premium_steps(flat_cost, tariff.premium)["premium"]
+            dislocation = Dislocation.of(premiums, before, against="the same tariff without territory")
+        return cls(premiums["status"].value_counts().sort_index(), premiums["premium"].sum(), dislocation)
+
+    def __add__(self, other: "Totals") -> "Totals":
+        dislocation = self.dislocation + other.dislocation if self.dislocation and other.dislocation else None
+        return Totals(_added(self.statuses, other.statuses), self.premium + other.premium, dislocation)
+
+
+def _added(one: pd.DataFrame | pd.Series, other: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    return pd.concat([one, other]).groupby(level=0).sum()

@@ -50,8 +50,8 @@ def as_codes(values: pd.Series) -> pd.Series:
 
 
 def code_keys(values: pd.Series) -> pd.Series:
-    """Codes in the form in which they are matched: capitals, without spaces."""
-    keys = as_codes(values).str.upper().str.replace(" ", "").str.replace("\xa0", "")
+    """Codes in the form in which they are matched: capitals, without spaces, and 1000.0 as 1000."""
+    keys = as_codes(values).str.upper().str.replace(" ", "").str.replace("\xa0", "").str.removesuffix(".0")
     return keys.mask(keys == "")
 
 

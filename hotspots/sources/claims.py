@@ -27,8 +27,13 @@ _YES_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 
 def read_claims(path: str | Path) -> pd.DataFrame:
     """`area`, `claims` and `exposure`, with any `expected`, `amount`, position and other columns that are there."""
-    table = read_table(path, text=["area", *AREA["area"]])
+    table = read_table(path, text=spellings(AREA))
     return standard_columns(table, AREA, _NUMBERS, required=["area", "claims"], source=Path(path).name)
+
+
+def spellings(synonyms: Mapping[str, Sequence[str]]) -> list[str]:
+    """Every name that these columns go by."""
+    return [name for ours, others in synonyms.items() for name in (ours, *others)]
 
 
 def standard_columns(

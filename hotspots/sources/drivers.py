@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hotspots.pricing.loading import DISTANCE, SPEEDING
-from hotspots.sources.claims import EXPERIENCE, POSITIONS, standard_columns
+from hotspots.sources.claims import EXPERIENCE, POSITIONS, spellings, standard_columns
 from hotspots.sources.tables import read_chunks, read_table
 
 _CODES = {
@@ -14,7 +14,6 @@ _CODES = {
     "lsoa": ("lsoa21cd", "lsoa11cd", "lsoa code", "home lsoa", "area", "area code"),
     "postcode": ("home postcode", "pcds", "zip"),
 }
-_TEXT = [name for ours, others in _CODES.items() for name in (ours, *others)]
 # The names that the same two measures have in other copies of the public fleet table.
 _BEHAVIOUR = {DISTANCE: ("distance feature",), SPEEDING: ("speeding feature",)}
 
@@ -24,12 +23,22 @@ def read_drivers(path: str | Path, *, features: Sequence[str] = ()) -> pd.DataFr
 
     A table without an `id` gets its row numbers.
     """
-    return _standard(read_table(path, text=_TEXT), features, Path(path).name)
+    return _standard(read_table(path, text=spellings(_CODES)), features, Path(path).name)
 
 
-def read_driver_chunks(path: str | Path, *, features: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
-    """`read_drivers` in pieces, for a file larger than memory."""
-    return (_standard(chunk, features, Path(path).name) for chunk in read_chunks(path, text=_TEXT))
+def read_driver_chunks(path: str | Path, *, features: Sequence[str]) -> Iterator[pd.DataFrame]:
+    """The columns that a price depends on, in pieces, for a file larger than memory."""
+    needed = {
+        **_CODES,
+        **dict.fromkeys(features, ()),
+        **_BEHAVIOUR,
+        **POSITIONS,
+        "current_premium": (),
+        "synthetic": (),
+    }
+    # All as text, so that numbers are parsed once, and no piece is typed differently from the last.
+    chunks = read_chunks(path, columns=spellings(needed), text=spellings(needed))
+    return (_standard(chunk, features, Path(path).name) for chunk in chunks)
 
 
 def _standard(table: pd.DataFrame, features: Sequence[str], source: str) -> pd.DataFrame:

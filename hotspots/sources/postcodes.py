@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from hotspots.errors import InputError
-from hotspots.sources.claims import standard_columns
+from hotspots.sources.claims import spellings, standard_columns
 from hotspots.sources.files import open_tables
 from hotspots.sources.tables import find_column, read_table
 from hotspots.words import listed
@@ -35,9 +35,9 @@ def read_postcodes(path: str | Path) -> pd.DataFrame:
 
 
 def _read_file(path: Path) -> pd.DataFrame:
-    spellings = [name for ours, others in (_CODES | _NUMBERS).items() for name in (ours, *others)]
-    headed = any(find_column(table.columns, *spellings) for table in open_tables(path))
-    table = read_table(path, columns=[*spellings, "synthetic"], text=_CODES, names=None if headed else _CODE_POINT)
+    known = spellings({**_CODES, **_NUMBERS})
+    headed = any(find_column(table.columns, *known) for table in open_tables(path))
+    table = read_table(path, columns=[*known, "synthetic"], text=_CODES, names=None if headed else _CODE_POINT)
     directory = standard_columns(table, _CODES, _NUMBERS, required=["postcode"], source=path.name)
     directory = directory.filter([*_CODES, *_NUMBERS, "synthetic"])
     if not ({"lsoa21", "lsoa11", "area", "northing", "latitude"} & set(directory)):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from hotspots.pricing.tariff import Tariff
 from hotspots.pricing.tariff_file import tariff_from_json
-from hotspots.sources.claims import AREA, standard_columns
+from hotspots.sources.claims import AREA, spellings, standard_columns
 from hotspots.sources.files import existing
 from hotspots.sources.tables import read_table
 
@@ -15,7 +15,7 @@ _FACTOR = {"factor": ("current factor", "territory factor", "relativity")}
 
 def read_territories(path: str | Path) -> pd.DataFrame:
     """A `factor` for each `area`: a territories.csv, or an insurer's own table."""
-    table = read_table(path, text=["area", *AREA["area"]])
+    table = read_table(path, text=spellings(AREA))
     return standard_columns(table, AREA, _FACTOR, required=["area", "factor"], source=Path(path).name)
 
 

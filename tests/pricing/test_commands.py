@@ -70,7 +70,7 @@ def test_a_long_file_is_streamed_to_the_same_pennies_and_totals(folder, run, boo
     result = run("price", folder / "many.parquet", "--tariff", folder / "tariff/tariff.json", "--out", folder / "many")
     once = pd.read_csv(folder / "tariff/premiums.csv")
     np.testing.assert_array_equal(pd.read_csv(folder / "many/premiums.csv").premium, np.tile(once.premium, 200))
-    assert f"120,000 of 120,000 drivers could be priced, at £{once.premium.mean():.2f}" in result.stdout
+    assert f"Priced 120,000 of 120,000 drivers, at £{once.premium.mean():.2f}" in result.stdout
 
 
 def test_the_page_hides_small_counts_and_names_no_driver(folder, hill):

@@ -10,7 +10,7 @@ import pytest
 from hotspots.assumptions import DEFAULTS
 from hotspots.errors import InputError
 from hotspots.pricing.building import build_tariff
-from hotspots.pricing.dislocation import Dislocation
+from hotspots.pricing.dislocation import Totals
 from hotspots.pricing.drivers import segment_drivers
 from hotspots.pricing.fairness import factors_by
 from hotspots.pricing.tariff_file import tariff_from_json
@@ -72,7 +72,7 @@ def test_capping_each_change_leaves_the_current_total_unchanged(segments, territ
     priced = tariff.price(book)
     assert priced.premium.sum() == pytest.approx(book.current_premium.sum(), abs=1)
     assert 0.149 < (priced.premium / book.current_premium - 1).abs().max() <= 0.15
-    sizes = Dislocation.of(priced, tariff).tables()["size"].set_index("size").drivers
+    sizes = Totals.of(priced).dislocation.tables()["size"].set_index("size").drivers
     assert sizes["up 10 to 20%"] == (priced.change > 0.1).sum() > 0 == sizes["up over 30%"]
 
 

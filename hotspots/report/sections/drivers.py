@@ -14,16 +14,18 @@ from hotspots.report.sections.segment_views import segment_picture
 from hotspots.report.sections.tuning import candidates_table, tuning_charts
 from hotspots.words import counted, listed
 
-_LABELS = {DISTANCE: "Distance a day", SPEEDING: "Over the speed limit (%)"}
+_LABELS = {DISTANCE: "Distance a day (as recorded)", SPEEDING: "Over the speed limit (%)"}
 
 
 def driver_findings(risk: DriverRisk) -> list[str]:
-    """The segments, from the least risky to the most."""
-    table = risk.table
-    source = "from their claims" if risk.basis == "claims" else "assumed"
-    segments = "; ".join(f"{row.name} ({row.count:,}, factor {row.factor:.2f})" for row in table.itertuples())
-    drivers = counted(table["count"].sum(), "driver")
-    return [f"{drivers} fall into {counted(len(table), 'segment')}, with factors {source}: {segments}."]
+    """How far apart the safest and the riskiest segments are."""
+    safest, riskiest = risk.table.iloc[0], risk.table.iloc[-1]
+    source = "going by their claims" if risk.basis == "claims" else "by assumption"
+    who = f"{riskiest['name']}: {counted(riskiest['count'], 'driver')}"
+    return [
+        f"Of {counted(len(risk.table), 'segment')}, the riskiest ({who}) "
+        f"has {riskiest['factor'] / safest['factor']:.1f} times the factor of the safest, {source}."
+    ]
 
 
 def drivers_section(risk: DriverRisk, assumptions: Assumptions, *, continuous: bool) -> Section:
@@ -89,7 +91,7 @@ def _cliff_blocks(risk: DriverRisk, *, continuous: bool) -> list[Block]:
     remedy = (
         "This tariff charges a smooth loading, which has none."
         if continuous
-        else "--continuous charges a smooth loading, which has none."
+        else "The --continuous option charges a smooth loading, which has none."
     )
     columns = [
         Column("from_segment", "From segment", "{:d}"),

@@ -3,40 +3,26 @@
 import geopandas as gpd
 import pandas as pd
 
-from hotspots.assumptions import DEFAULTS
 from hotspots.errors import InputError
-from hotspots.pricing.dislocation import Dislocation
-from hotspots.pricing.tariff import PRICED, Tariff
+from hotspots.pricing.dislocation import Totals
+from hotspots.pricing.tariff import Tariff
 from hotspots.report.blocks import (
     Block,
     Builder,
-    Chart,
     Column,
-    Details,
     Figure,
-    Heading,
     Layer,
     Map,
     Note,
-    Row,
     Scale,
     Section,
-    Series,
     Step,
-    Table,
     map_of,
 )
+from hotspots.report.sections.dislocation import book_blocks, priced_finding
 from hotspots.report.sections.evidence import comparison_blocks
-from hotspots.words import counted
 
 _MONEY = "£{:,.2f}"
-_CHANGE = Column("change", "Change", "{:+.1%}")
-_TOTALS = (
-    Column("drivers", "Drivers"),
-    Column("before", "Before", "£{:,.0f}"),
-    Column("after", "After", "£{:,.0f}"),
-    _CHANGE,
-)
 _LEVELS = {
     "assumed": "The base is assumed, not measured, so these premiums show a tariff's shape and not a market price.",
     "claims": "The base is the book's own claims cost a year.",
@@ -44,23 +30,18 @@ _LEVELS = {
 }
 
 
-def premium_findings(tariff: Tariff, dislocation: Dislocation) -> list[str]:
+def premium_findings(tariff: Tariff, totals: Totals, *, smallest: int) -> list[str]:
     """The range of the rates, and how many drivers were priced."""
-    rates, priced = tariff.rates()["premium"], dislocation.statuses.get(PRICED, 0)
-    assumed = " on an assumed base" if tariff.base_basis == "assumed" else ""
-    drivers = counted(dislocation.statuses.sum(), "driver")
-    average = f", at £{dislocation.total_premium / priced:,.2f} on average" if priced else ", so only rates are given"
-    return [
-        f"Premiums by segment and area run from £{rates.min():,.0f} to £{rates.max():,.0f}{assumed}. "
-        f"{f'{priced:,}' if priced else 'None'} of {drivers} could be priced{average}."
-    ]
+    rates, assumed = tariff.rates()["premium"], " on an assumed base" * (tariff.base_basis == "assumed")
+    spread = f"Premiums by segment and area run from £{rates.min():,.0f} to £{rates.max():,.0f}{assumed}."
+    return [spread, priced_finding(totals, smallest=smallest)]
 
 
 def premiums_section(
     tariff: Tariff,
-    dislocation: Dislocation,
+    totals: Totals,
     *,
-    smallest: int = DEFAULTS.territory.smallest_count_shown,
+    smallest: int,
     compared: pd.DataFrame | None = None,
     compared_by: str | None = None,
 ) -> Section:
@@ -83,14 +64,8 @@ def premiums_section(
             premiums=premiums.set_axis(names, axis=1),
             links=chart.layers if chart else (),
         ),
+        *book_blocks(tariff, totals, smallest=smallest),
     ]
-    if len(dislocation.statuses.drop(PRICED, errors="ignore")):
-        statuses = dislocation.statuses.rename("drivers").rename_axis("status").reset_index()
-        blocks.append(Table("Who could be priced", statuses, caption="premiums.csv has each driver's status."))
-    if dislocation.by_segment["drivers"].sum() >= smallest and (
-        tariff.homes or dislocation.against == "current premiums"
-    ):
-        blocks += _dislocation_blocks(tariff, dislocation, areas, smallest)
     if compared is not None:
         figures = [
             Column("territory_factor", "Territory factor", "{:.2f}"),
@@ -104,7 +79,7 @@ def premiums_section(
         "premiums",
         "Premiums",
         blocks,
-        findings=premium_findings(tariff, dislocation),
+        findings=premium_findings(tariff, totals, smallest=smallest),
         figures=[
             Figure(
                 f"£{premiums.min().min():,.0f} to £{premiums.max().max():,.0f}",
@@ -170,33 +145,3 @@ def _steps(tariff: Tariff) -> list[Step]:
         Step("Minimum premium", "at least", rules.minimum_premium, "assumed"),
         Step("Insurance Premium Tax", "times", 1 + rules.tax_rate),
     ]
-
-
-def _dislocation_blocks(tariff: Tariff, dislocation: Dislocation, areas: pd.DataFrame, smallest: int) -> list[Block]:
-    tables = {name: table[table["drivers"] >= smallest] for name, table in dislocation.tables().items()}
-    total = dislocation.by_segment.sum()
-    sizes = Series("bars", tables["size"]["size"], tables["size"]["drivers"])
-    segments = tables["segment"].assign(
-        name=lambda table: table["segment"].map(dict(enumerate(_segment_labels(tariff), 1)))
-    )
-    blocks: list[Block] = [
-        Heading("Who pays more, and who less"),
-        f"Against {dislocation.against}, the total for {counted(int(total['drivers']), 'driver')} goes from "
-        f"£{total['before']:,.0f} to £{total['after']:,.0f}. The off-balance in the base is {tariff.off_balance:.4f}. "
-        f"Groups of fewer than {smallest} drivers are left out.",
-        Row(
-            [
-                Chart("Drivers by the change in their premium", [sizes], "", "Drivers", horizontal=True),
-                Table("By segment", segments, [Column("name", "Segment"), *_TOTALS]),
-            ]
-        ),
-    ]
-    places = areas[areas.columns.intersection(["area", "geometry"])].merge(tables["area"], on="area")
-    if len(places) > 1:
-        places = places.sort_values("change", ascending=False, kind="stable")
-        where: list[Block] = [Table("By area, largest rise first", places, [Column("area", "Area"), *_TOTALS])]
-        if isinstance(places, gpd.GeoDataFrame):
-            layer = Layer("Change", places, colour=Scale(_CHANGE, "diverging", centre=0), title="area", fields=_TOTALS)
-            where.insert(0, Map("Change in premium", [layer], collisions="none"))
-        blocks.append(Details("Where", where))
-    return blocks

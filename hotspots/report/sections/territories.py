@@ -26,15 +26,15 @@ from hotspots.words import counted, listed
 _MOST_LISTED = 5_000
 _RESTS_ON = {
     "claims": "the insurer's own claims",
-    "residents": "how often each area's car drivers are in injury collisions",
-    "hotspots": "the collisions near each area, which is a proxy",
+    "residents": "resident drivers' injury collisions",
+    "hotspots": "nearby collisions, which are a proxy",
 }
 
 
 def territory_findings(territories: Territories) -> list[str]:
     """The spread of the factors, and how well they did on data held out."""
     areas, basis = territories.areas, territories.basis
-    rated = f"{counted(len(areas), 'area')} rated on {_RESTS_ON[basis]} (basis: {basis})"
+    rated = f"{counted(len(areas), 'area')} rated on {_RESTS_ON[basis]}"
     if areas["relativity"].max() - areas["relativity"].min() < 1e-9:
         return [f"{rated}: they differ by no more than chance explains, so every relativity is 1."]
     spread = f"factors run from {areas['factor'].min():.2f} to {areas['factor'].max():.2f}"
@@ -42,10 +42,7 @@ def territory_findings(territories: Territories) -> list[str]:
     if territories.validation:
         model = territories.validation.models.set_index("model").loc[MODEL]
         verdict = "better than" if model["deviance_saved"] > 2 * model["error"] else "not clearly better than"
-        findings.append(
-            f"On data held out, the map does {verdict} a flat rate: it saves {model['deviance_saved']:,.0f} "
-            f"of deviance (standard error {model['error']:,.0f}), with a Gini of {model['gini']:.2f}."
-        )
+        findings.append(f"On data held out, they do {verdict} a flat rate (Gini {model['gini']:.2f}).")
     return findings
 
 
