@@ -1,6 +1,7 @@
 """Palettes that colour-blind readers can tell apart, and the classes of a map's legend."""
 
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context
 from itertools import pairwise
 
 import numpy as np
@@ -97,7 +98,8 @@ def _even(values: np.ndarray) -> np.ndarray:
     """Round numbers near the quantiles, with a small top class so that the worst places stand out."""
     quantiles = np.quantile(values, [0.2, 0.4, 0.6, 0.8, 0.95], method="higher")
     for figures in (2, 3, 4):
-        breaks = np.unique([float(f"{value:.{figures}g}") for value in quantiles])
+        rounding = Context(prec=figures, rounding=ROUND_FLOOR)  # Down, so that no class is left empty.
+        breaks = np.unique([float(rounding.create_decimal(str(value))) for value in quantiles])
         if len(breaks) >= min(len(set(quantiles)), 4):
             break
     return breaks[(breaks > values.min()) & (breaks <= values.max())]

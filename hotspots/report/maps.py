@@ -9,7 +9,13 @@ from hotspots.report.colours import classify, hex_of
 from hotspots.report.store import Spec, Store
 
 # The wheel scrolls the page until the map is clicked.
-MAP_OPTIONS: Spec = {"tiles": None, "control_scale": True, "zoom_snap": 0.25, "scroll_wheel_zoom": False, "maxZoom": 19}
+MAP_OPTIONS: Spec = {
+    "tiles": None,
+    "control_scale": True,
+    "zoom_snap": 0.125,
+    "scroll_wheel_zoom": False,
+    "maxZoom": 19,
+}
 
 
 class Atlas:

@@ -1,5 +1,6 @@
 """Sections arranged as one self-contained page: findings first, method last."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -18,8 +19,10 @@ _ORDER = (
     *("sites", "backtest", "corridors", "clusters", "patterns", "chance", "evaluation"),
     *("territories", "drivers", "segments", "premiums"),
 )
-_MOST_FINDINGS = 6
-_MOST_FIGURES = 6
+# What a reader with a minute to spare is told first.
+_PRIORITY = ("overview", "sites", "premiums", "territories", "corridors", "evaluation", "clusters", "drivers")
+_MOST_FINDINGS = 5
+_MOST_FIGURES = 5
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FunctionLoader(bundle.asset), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -39,16 +42,18 @@ def render_page(
     """The HTML of a report. Of several overviews, the last is used."""
     overview = next((section for section in reversed(sections) if section.key == "overview"), None)
     quality = [section for section in sections if section.key == "quality"]
-    body = sorted((section for section in sections if section.key not in ("overview", "quality")), key=_place)
+    body = [section for section in sections if section.key not in ("overview", "quality")]
+    body.sort(key=lambda section: _rank(section.key, _ORDER))
     opening, body = _opening(overview, body)
     leading = [overview, *body] if overview else body
+    findings = _foremost(leading, "findings", _MOST_FINDINGS)
     closing = method_sections(body, quality=quality, notes=notes, choices=choices or {})
     return _TEMPLATES.get_template("page.html").render(
         title=title,
-        findings=zip(leading, _foremost([section.findings for section in leading], _MOST_FINDINGS), strict=True),
-        figures=[*chain(*_foremost([section.figures for section in leading], _MOST_FIGURES))],
+        findings=findings,
+        figures=[*chain(*_foremost(leading, "figures", _MOST_FIGURES).values())],
         opening=opening,
-        sections=[*body, *closing],
+        sections=[*(section if section.key in findings else _with_finding(section) for section in body), *closing],
         command=command,
         credits=credits,
         synthetic=synthetic,
@@ -59,8 +64,8 @@ def render_page(
     )
 
 
-def _place(section: Section) -> int:
-    return _ORDER.index(section.key) if section.key in _ORDER else len(_ORDER)
+def _rank(key: str, order: Sequence[str]) -> int:
+    return order.index(key) if key in order else len(order)
 
 
 def _opening(overview: Section | None, body: list[Section]) -> tuple[list[Block], list[Section]]:
@@ -76,11 +81,15 @@ def _opening(overview: Section | None, body: list[Section]) -> tuple[list[Block]
     return [], body
 
 
-def _foremost(offers: Sequence[Sequence[Any]], most: int) -> list[Sequence[Any]]:
-    """What is kept of each section's offer: its first item, and more from the earlier sections while there is room."""
-    spare = most - sum(map(bool, offers))
-    kept = []
-    for offer in offers:
-        kept.append(offer[: 1 + max(spare, 0)])
-        spare -= len(kept[-1][1:])
-    return kept
+def _foremost(sections: Sequence[Section], offer: str, most: int) -> dict[str, Sequence[Any]]:
+    """The findings or figures that open the page: one a section, by priority, and more only while there is room."""
+    offers = {section.key: getattr(section, offer) for section in sections}
+    items = [(turn, _rank(key, _PRIORITY), key) for key, offered in offers.items() for turn in range(len(offered))]
+    kept = Counter(key for *_, key in sorted(items)[:most])
+    return {key: offered[: kept[key]] for key, offered in offers.items() if kept[key]}
+
+
+def _with_finding(section: Section) -> Section:
+    """A section that found no room at the top of the page opens with its own finding, unless it says it anyway."""
+    said = " ".join(block for block in section.blocks if isinstance(block, str))
+    return replace(section, blocks=[*(text for text in section.findings[:1] if text not in said), *section.blocks])

@@ -9,7 +9,8 @@ export function labeller(context, view) {
     const clear = taken.every(
       (t) => 2 * Math.abs(t.x - x) > t.width + width || 2 * Math.abs(t.y - y) > t.height + height,
     );
-    const inside = x > width / 2 && x < view.width - width / 2 && y > height / 2 && y < view.height - height / 2;
+    const inside =
+      Math.abs(2 * x - view.width) + width < view.seen.x && Math.abs(2 * y - view.height) + height < view.seen.y;
     return clear && inside && taken.push({ x, y, width, height });
   };
   const pixel = ([x, y]) => [view.across(x), view.down(y)];
@@ -78,9 +79,13 @@ export function labeller(context, view) {
         const at = layer.dimension === 1 ? [x + 11, y - 11] : [x, ring > 14 ? y - ring : y];
         return badge(text, at, layer.legend[layer.classes?.[row] ?? 0][1]);
       }),
-    places(names, roads) {
+    /** Names of districts and roads, clear of the marks to come, and fewer where they would hide colours. */
+    places(names, roads, marks, sparing) {
+      for (const layer of marks) {
+        for (const row of rowsWithin(layer, view.box).slice(0, 60)) claim(...pixel(centreOf(layer, row)), 16, 16);
+      }
       let districts = 0;
-      some(names, 30_000, (row, text) => {
+      some(names, sparing ? 70_000 : 36_000, (row, text) => {
         const district = names.sizes[row] > 1;
         // A small district's name on the map of a country would only mislead.
         if (district && ++districts > 16) return false;
@@ -89,7 +94,7 @@ export function labeller(context, view) {
           apart: 14,
         });
       });
-      some(roads, 26_000, (row, text) => {
+      some(roads, sparing ? 150_000 : 45_000, (row, text) => {
         const run = along(roads, row);
         return run && write(text, run.at, "11px", GREY, run);
       });

@@ -15,7 +15,8 @@ const cornersOf = ([west, south, east, north]) => L.latLngBounds(placeOf(west, s
 function currentView(map, margin = 0) {
   const { x, y } = L.Projection.SphericalMercator.project(map.getCenter());
   const size = map.getSize().multiplyBy(1 + 2 * margin);
-  return viewOf([x, y], WORLD / 256 / 2 ** map.getZoom(), Math.round(size.x), Math.round(size.y));
+  const view = viewOf([x, y], WORLD / 256 / 2 ** map.getZoom(), Math.round(size.x), Math.round(size.y));
+  return { ...view, seen: map.getSize() };
 }
 
 /** Leaflet slides and scales the canvas while the map moves, and it is painted again when the map rests. */
@@ -147,7 +148,7 @@ export function liveMap(map, figure, spec) {
   );
   ready = true;
   repaint();
-  const footer = box("map-footer", box("map-notes", key, filters.status, streets.status), actions);
+  const footer = box("map-footer", key, filters.status, actions, streets.status);
   return { toolbar, search, footer, flyTo, picture: () => pictureOf(map, scene) };
 }
 

@@ -10,13 +10,14 @@ export const PAPER = "#eef1f2";
 export const FAINT = "#76838e";
 const LAND = "#fbfaf7";
 
-/** A window of width x height pixels on the map, `unit` Mercator units to a pixel. */
+/** A window of width x height pixels on the map, `unit` Mercator units to a pixel. Its middle part is `seen`. */
 export function viewOf([x, y], unit, width, height) {
   const [west, north] = [x - (width / 2) * unit, y + (height / 2) * unit];
   return {
     width,
     height,
     unit,
+    seen: { x: width, y: height },
     metres: unit / unitsPerMetre(y),
     box: [west, north - height * unit, west + width * unit, north],
     across: (easting) => (easting - west) / unit,
@@ -52,7 +53,6 @@ export function paint(context, view, scene) {
   const filled = scene.layers.filter(isFilled);
   const others = scene.layers.filter((layer) => !isFilled(layer));
 
-  const labels = labeller(context, view);
   Object.assign(context, { lineJoin: "round", lineCap: "round" });
   if (areas && !scene.streets && !filled.some((layer) => layer.shapes === areas.shapes)) {
     paintAreas(context, view, areas, { fill: LAND, edge: "#dcdcd6" });
@@ -68,14 +68,15 @@ export function paint(context, view, scene) {
   if (faint && !buried)
     paintDots(context, view, collisions, filled.length ? { colour: INK, scale: 0.55, alpha: 0.4 } : faintly);
   if (collisions && showsSeverity(scene)) paintDots(context, view, collisions, { kept: scene.kept });
+  if (!scene.streets) labeller(context, view).places(backdrop("names"), roads, others, filled.length > 0);
   for (const layer of others) {
     if (layer.dimension === 2) paintOutlines(context, view, layer);
     else if (layer.dimension === 1) paintLines(context, view, layer);
     else paintPoints(context, view, layer);
   }
   if (scene.focus) paintFocus(context, view, scene.focus);
+  const labels = labeller(context, view);
   for (const layer of scene.layers) labels.rows(layer);
-  if (!scene.streets) labels.places(backdrop("names"), roads);
 }
 
 export const colourOf = (layer, row) => layer.legend[layer.classes?.[row] ?? 0][1];
@@ -141,7 +142,7 @@ function disc(context, x, y, radius) {
   context.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-/** Many points: smaller the more there are, the legend's first class on top, and no pixel painted twice. */
+/** Many points: smaller the more there are, the rarest class on top, and no pixel painted twice. */
 function paintDots(context, view, layer, { colour, scale = 1, alpha = 0.85, kept }) {
   const rows = rowsWithin(layer, view.box, kept);
   const room = Math.sqrt((view.width * view.height) / Math.max(rows.length, 1));
@@ -152,7 +153,7 @@ function paintDots(context, view, layer, { colour, scale = 1, alpha = 0.85, kept
   const width = Math.ceil(view.width) + 1;
   const painted = new Uint16Array(width * (Math.ceil(view.height) + 1));
   context.globalAlpha = alpha;
-  for (let group = byClass.length - 1; group >= 0; group--) {
+  for (const group of [...byClass.keys()].sort((a, b) => byClass[b].length - byClass[a].length)) {
     const radius = usual * ((graded && [1.45, 1.1, 0.85][group]) || 1);
     context.fillStyle = colour ?? layer.legend[group][1];
     for (const row of byClass[group]) {
@@ -180,7 +181,7 @@ function paintPoints(context, view, layer) {
     const [x, y] = [view.across(east), view.down(north)];
     const ring = (layer.radii?.[row] ?? 0) / view.metres;
     const colour = colourOf(layer, row);
-    if (ring > 7) {
+    if (ring > 10) {
       Object.assign(context, { strokeStyle: colour, fillStyle: `${colour}0d`, lineWidth: 2 });
       disc(context, x, y, ring);
     } else {

@@ -23,7 +23,7 @@ def method_sections(
     checks: list[Block] = [block for section in quality for block in section.blocks]
     said = {text for block in checks for text in (block.items if isinstance(block, Bullets) else [str(block)])}
     if unsaid := [note for note in notes if note not in said]:
-        checks.append(Bullets(unsaid))
+        checks += [Heading("Notes"), Bullets(unsaid)]
     closing = [
         Section("method", "Method", method),
         Section(

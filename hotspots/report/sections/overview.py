@@ -35,7 +35,7 @@ def overview_section(
         fatal, serious, _ = (int((collisions["severity"] == severity).sum()) for severity in SEVERITIES)
         finding += f", of which {fatal:,} {'was' if fatal == 1 else 'were'} fatal and {serious:,} serious"
         figures.append(Figure(f"{fatal + serious:,}", "fatal or serious", f"{(fatal + serious) / total:.0%} of them"))
-    caption = "Each dot is a collision."
+    caption = ""
     if total > _MOST_COLLISIONS:
         caption = f"The map and its counts show {_MOST_COLLISIONS:,} of the {total:,} collisions, evenly drawn."
     block = Map("Where the collisions happened", [], caption=caption, collisions="filter")
@@ -98,7 +98,7 @@ def _districts(collisions: gpd.GeoDataFrame, areas: gpd.GeoDataFrame | None) -> 
         source, names = areas, areas["name"].astype("string").str.replace(r" \d{3}[A-Z]$", "", regex=True)
     elif "authority" in collisions:
         names = collisions["authority"].astype("string")
-        names = names.mask(names.str.contains(r"\d", na=True))
+    names = names.mask(names.str.contains(r"\d", na=True))  # A code tells the reader nothing.
     corners = pd.DataFrame(shapely.bounds(source.geometry.array), index=names.to_numpy())
     grouped = corners.groupby(level=0)
     sizes = grouped.size().sort_values(ascending=False, kind="stable")
