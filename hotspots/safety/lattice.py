@@ -8,6 +8,7 @@ from scipy import sparse
 
 from hotspots.errors import InputError
 from hotspots.geometry import xy
+from hotspots.safety.site_names import map_references
 
 _CELLS_M = (100, 150, 200, 250, 300, 400, 500, 750, 1_000, 1_500, 2_000, 2_500, 5_000, 10_000, 25_000, 100_000)
 _MOST_CELLS = 1_000_000
@@ -51,6 +52,7 @@ def grid_of(
         geometry=shapely.box(x, y, x + cell_m, y + cell_m),
         crs=collisions.crs,
     )
+    table.insert(1, "name", map_references(table.set_geometry(table.centroid)))
     return table, np.searchsorted(keys, occupied), _adjacency(one, other[one, side], len(keys))
 
 

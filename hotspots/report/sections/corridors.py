@@ -1,5 +1,7 @@
 """Which routes are worst: the ranked stretches, density along the roads and the backtest."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hotspots.report.blocks import (
@@ -81,7 +83,7 @@ def corridors_section(corridors: Corridors) -> Section:
         figures=[
             Figure(f"{worst.expected_per_km_year:.1f}", "collisions per km a year on the worst stretch", worst["name"])
         ],
-        headline=chart.layers[:1],
+        headline=[replace(chart.layers[0], colour="main", choice=None)],
         method=[
             f"Each collision goes to a road within {corridors.snap_m:g} m: the nearest, unless one nearly as close has "
             "the recorded number or class. Roads are joined into routes, with both sides of a dual carriageway as one, "

@@ -65,7 +65,7 @@ def patterns_section(patterns: Patterns) -> Section:
     if len(hot := marked[marked.spot == "hot"].nlargest(_MOST_LISTED, "collisions")):
         columns = [Column("area", "Cell" if patterns.cell_m else "Area"), *_fields(patterns)]
         blocks.append(Table("Hot spots, most collisions first", hot, columns, link=chart.layers[0], rows=5))
-    if len(patterns.by_year.columns) > 1:
+    if patterns.table.trend.nunique() > 1:
         blocks += _trend_blocks(patterns)
     return Section(
         "patterns",
@@ -98,7 +98,7 @@ def patterns_map(patterns: Patterns) -> Map:
 
 
 def _fields(patterns: Patterns) -> list[Column]:
-    fields = [Column("name", "Name")] if "name" in patterns.table else []
+    fields = [Column("name", "Centre" if patterns.cell_m else "Name")] if "name" in patterns.table else []
     fields += [
         Column("collisions", "Collisions"),
         Column("with_neighbours", "With neighbours"),
