@@ -76,4 +76,7 @@ def main() -> None:
     """The console entry point."""
     # Each full collection walks every point and every imported module, and a run makes little cyclic garbage.
     gc.set_threshold(200_000)
-    commands(prog_name="hotspots")
+    try:
+        commands(prog_name="hotspots")
+    finally:
+        gc.freeze()  # Spares the last collection, at exit.

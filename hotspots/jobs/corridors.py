@@ -26,7 +26,7 @@ def run_corridors(
     collisions = loaded.records.collisions
     roads, roads_part = load_roads(roads_path, collisions)
     traffic, traffic_part = load_traffic(traffic_path) if traffic_path else (None, Part())
-    overview = Part(sections=[overview_section(collisions, areas=loaded.areas, roads=roads)])
+    overview = Part(sections=[overview_section(collisions, areas=loaded.selected_areas, roads=roads)])
     ranked = corridors_part(loaded.records, roads, traffic=traffic, length_m=length_m, snap_m=snap_m, until=until)
     return [loaded.part, roads_part, traffic_part, overview, ranked]
 

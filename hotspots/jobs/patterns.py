@@ -17,7 +17,7 @@ def run_patterns(
 ) -> list[Part]:
     """Hot and cold spots and, given roads, DBSCAN's hotspots against chance."""
     loaded = load(reading)
-    parts = [loaded.part, patterns_part(loaded.records, loaded.areas, cell_m=cell_m, fdr=fdr)]
+    parts = [loaded.part, patterns_part(loaded.records, loaded.selected_areas, cell_m=cell_m, fdr=fdr)]
     if roads_path is None:
         return parts
 
@@ -28,7 +28,7 @@ def run_patterns(
     collisions = loaded.records.collisions
     roads, roads_part = load_roads(roads_path, collisions)
     clusters = cluster_collisions(collisions, method="dbscan", explain=False, seed=seed)
-    overview = Part(sections=[overview_section(collisions, areas=loaded.areas, roads=roads)])
+    overview = Part(sections=[overview_section(collisions, areas=loaded.selected_areas, roads=roads)])
     return [*parts, roads_part, overview, chance_part(clusters, roads, simulations=simulations, seed=seed)]
 
 

@@ -49,7 +49,7 @@ def run_report(
     parts = [loaded.part, Part(inputs=[pricing.assumptions] if pricing.assumptions else [])]
     if roads_path:
         roads, roads_part = load_roads(roads_path, records.collisions)
-        overview = overview_section(records.collisions, areas=loaded.areas, roads=roads)
+        overview = overview_section(records.collisions, areas=loaded.selected_areas, roads=roads)
         parts.append(replace(roads_part, sections=[overview]))
 
     parts.append(sites_part(records, sites, roads=roads, assumptions=assumptions))
@@ -59,7 +59,7 @@ def run_report(
         )
     clusters = cluster_collisions(records.collisions, seed=seed, **search)
     parts.append(clusters_part(clusters))
-    parts.append(_if_possible("hot and cold spots", lambda: patterns_part(records, loaded.areas)))
+    parts.append(_if_possible("hot and cold spots", lambda: patterns_part(records, loaded.selected_areas)))
     if roads is None:
         parts.append(
             Part(notes=["--roads FILE would add site names, corridors and a test of hotspots against chance."])

@@ -26,7 +26,8 @@ def test_the_demo_finds_its_planted_hotspots(demo):
 def test_the_demo_finds_what_marks_its_hotspots(demo):
     dark = pd.read_csv(demo / "data/planted.csv").query("trait == 'dark'")
     found = pd.read_csv(demo / "clusters.csv").query("method == 'dbscan'")
-    assert found.marked_by[nearest_m(found, dark) < 60].str.contains("dark").tolist() == [True, True]
+    flagged = pd.read_csv(demo / "cluster_profiles.csv").query("method == 'dbscan' and value == 'dark' and flagged")
+    assert set(flagged.cluster) == set(found.cluster[nearest_m(found, dark) < 60])
 
 
 def test_the_demo_says_that_it_is_synthetic_and_names_no_folder(demo):

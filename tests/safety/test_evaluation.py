@@ -69,14 +69,14 @@ def test_the_works_period_is_left_out(town, schemes):
 
 
 def test_a_collision_in_two_schemes_counts_once(town, schemes):
-    twin = schemes[:1].assign(scheme="twin", geometry=schemes[:1].translate(5, 0))
+    twin = schemes[:1].assign(scheme="twin", geometry=[town.clip(schemes[:1].buffer(50)).union_all().centroid])
     table = hs.evaluate_schemes(town, pd.concat([schemes[:1], twin])).table
-    assert table.before[:2].min() > 0
-    assert table.before[2] == pooled(town, schemes[:1]).before
+    alone = pooled(town, twin).before
+    assert 0 < table.before[1] < alone == table.before[2]
 
 
 def test_a_polygon_holds_the_same_collisions_as_its_circle(town, schemes):
-    drawn = pooled(town, schemes.set_geometry(schemes.buffer(50, resolution=64)))
+    drawn = pooled(town, schemes.set_geometry(schemes.buffer(50, quad_segs=64)))
     circles = pooled(town, schemes)
     assert (drawn.before, drawn.after) == (circles.before, circles.after)
     assert drawn.expected == pytest.approx(circles.expected, rel=0.01)

@@ -62,7 +62,7 @@ def evaluation_findings(evaluation: Evaluation) -> list[str]:
         result += " Waiting will not settle it: add earlier years, or pool more schemes."
     naive = (
         f"A plain before-and-after says {pooled.naive_change:+.0%}. It credits the works with "
-        f"{pooled.luck_change:+.0%} from luck evening out, and {pooled.trend_change:+.0%} that untreated places saw too."
+        f"{pooled.luck_change:+.0%} from luck evening out, and {pooled.trend_change:+.0%} that other places saw too."
     )
     if pd.isna(pooled.ring_change):
         return [result, naive]
