@@ -17,6 +17,7 @@ from hotspots.safety.nearby import pairs_within
 from hotspots.safety.ranking import RADIUS_M, Outlook, choose_sites, outlook_of
 from hotspots.safety.shrinkage import Rates
 from hotspots.safety.sites import INTERVAL, TOP
+from hotspots.safety.trend import LOCKDOWNS
 from hotspots.words import counted
 
 FORECAST, COUNT_RULE = "Forecast", "Count rule"
@@ -86,6 +87,8 @@ def backtest_sites(
         )
     if undated := int(dates.isna().sum()):
         notes.append(f"The backtest leaves out {counted(undated, 'collision')} with no date.")
+    if later.months.isin(LOCKDOWNS).any():
+        notes.append("The backtest's later years include the lockdowns, when collisions fell below any forecast.")
     if not outlook.fitted:
         notes.append(f"There are too few collisions to {until} to fit a forecast, so its list is plain counts.")
     scores = _scores(lists, future, radius_m)

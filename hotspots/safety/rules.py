@@ -14,6 +14,7 @@ from hotspots.geometry import xy
 from hotspots.safety.circles import count_rule, nearest_site
 from hotspots.safety.ranking import require_radius
 from hotspots.safety.severity import has_severity
+from hotspots.safety.site_names import map_references
 from hotspots.safety.sites import Screening
 from hotspots.words import counted
 
@@ -85,8 +86,8 @@ def compare_with_rule(screening: Screening, rule: Rule | str) -> RuleComparison:
     ours = sites.loc[~sites["rank"].isin(theirs["rank"]), ["easting", "northing", "rank", "expected_per_year"]]
     table = pd.concat([theirs, ours.assign(on="forecast only")], ignore_index=True)
     table = table.astype(dict.fromkeys(["rule_rank", "rule_count", "rank"], "Int64"))
-    table["name"] = table["rank"].map(sites.set_index("rank")["name"])
     table = gpd.GeoDataFrame(table, geometry=shapely.points(table[["easting", "northing"]]), crs=sites.crs)
+    table["name"] = table["rank"].map(sites.set_index("rank")["name"]).astype("str").fillna(map_references(table))
 
     notes = []
     if (shortest := sites["years"].median()) < rule.years - 0.1:

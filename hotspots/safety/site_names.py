@@ -14,7 +14,7 @@ def name_sites(
     sites: gpd.GeoDataFrame, members: gpd.GeoDataFrame, roads: gpd.GeoDataFrame | None, *, radius_m: float
 ) -> pd.DataFrame:
     """`reference`, and a `name` from the roads, else from the road numbers of the `members` at each `site`."""
-    references = pd.Series(_references(sites), sites.index, dtype="str")
+    references = map_references(sites)
     numbers = pd.concat([road_numbers(members), road_numbers(members, "second_")])
     recorded = pd.DataFrame({"site": np.tile(members["site"], 2), "road": numbers.to_numpy()}).dropna()
     commonest = recorded.groupby(["site", "road"]).size().sort_values(ascending=False, kind="stable").reset_index()
@@ -44,10 +44,12 @@ def grid_reference(easting: float, northing: float) -> str:
     return f"{_GRID_LETTERS[first % 25]}{_GRID_LETTERS[second]} {across // 10:04d} {up // 10:04d}"
 
 
-def _references(sites: gpd.GeoDataFrame) -> list[str]:
-    if sites.crs == BNG:
-        return [grid_reference(*point) for point in xy(sites)]
-    return [
+def map_references(places: gpd.GeoDataFrame) -> pd.Series:
+    """Grid references in Great Britain, and degrees elsewhere."""
+    if places.crs == BNG:
+        return pd.Series([grid_reference(*point) for point in xy(places)], places.index, "str")
+    degrees = [
         f"{abs(lat):.4f}°{'S' if lat < 0 else 'N'} {abs(lon):.4f}°{'W' if lon < 0 else 'E'}"
-        for lon, lat in xy(sites.geometry.to_crs(DEGREES))
+        for lon, lat in xy(places.geometry.to_crs(DEGREES))
     ]
+    return pd.Series(degrees, places.index, "str")

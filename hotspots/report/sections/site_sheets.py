@@ -37,8 +37,7 @@ _LISTED = (
     Column("collision_index", "Reference"),
 )
 # What fits on a page of A4 under the map and charts.
-_ROWS_A_PAGE = 16
-_MOST_LISTED = 96
+_MOST_LISTED = 60
 
 
 def site_sheets(screening: Screening, factors: pd.DataFrame, layer: Layer, *, most: int) -> Sheets:
@@ -59,8 +58,7 @@ def site_sheets(screening: Screening, factors: pd.DataFrame, layer: Layer, *, mo
         blocks: list[Block] = [
             Row(_figures(site, screening)),
             _account(site, own),
-            Row([close, *_by_year(own, years)], columns=2),
-            Row(_by_time(own), columns=2),
+            Row([close, *_by_year(own, years), *_by_time(own)], columns=2),
             _factors(factors[factors["rank"] == site["rank"]]),
             _collision_list(own),
         ]
@@ -93,8 +91,8 @@ def _figures(site: dict, screening: Screening) -> list[Figure]:
         Figure(f"{site['chance_in_top']:.0%}", f"chance in the top {len(screening.sites):,}"),
     ]
     if "saving_per_year" in site:
-        detail = f"an assumed {site['reduction']:.0%} cut saves £{site['saving_per_year']:,.0f}"
-        figures.append(Figure(f"£{site['cost_per_year']:,.0f}", "cost of collisions a year", detail))
+        detail = f"an assumed {site['reduction']:.0%} cut saves £{round(site['saving_per_year'], -2):,.0f}"
+        figures.append(Figure(f"£{round(site['cost_per_year'], -2):,.0f}", "cost of collisions a year", detail))
     return figures
 
 
@@ -164,4 +162,4 @@ def _collision_list(own: pd.DataFrame) -> Table:
         len(own) > _MOST_LISTED
     )
     columns = [column for column in _LISTED if column.name in own]
-    return Table("Collisions", own.head(_MOST_LISTED), columns, caption=caption, rows=_ROWS_A_PAGE)
+    return Table("Collisions", own.head(_MOST_LISTED), columns, caption=caption)

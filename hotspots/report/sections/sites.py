@@ -57,9 +57,9 @@ def sites_section(
     blocks: list[Block] = [
         f"Circles of {screening.outlook.radius_m:g} m radius, in order of the {_MEASURES[screening.rank_by]} "
         + ("expected in the year after the records end." if fitted and screening.per == "per_year" else "expected."),
-        *(Note(note) for note in screening.notes),
         Map("The sites", [layer]),
         Table("Ranking", sites, [_RANK, _NAME, *_columns(screening)], link=layer, caption=_ranking_caption(sites)),
+        *(Note(note) for note in screening.notes),
     ]
     if fitted and screening.per == "per_year":
         blocks.append(Details("How the forecast differs from the record", [_luck_chart(sites.head(_MOST_CHARTED))]))
@@ -129,7 +129,7 @@ def budget_finding(sites: pd.DataFrame, budget: float) -> str:
 
 @map_of.register
 def sites_map(result: Screening) -> Map:
-    """The sites as circles, coloured by their forecast."""
+    """The sites as numbered circles."""
     return Map("The sites", [_layer(result)])
 
 
@@ -139,7 +139,6 @@ def _layer(screening: Screening) -> Layer:
         screening.sites,
         title="name",
         label="rank",
-        colour=Scale(_expected(screening)),
         fields=[_RANK, *_columns(screening)],
         radius_m=screening.outlook.radius_m,
     )
@@ -156,7 +155,7 @@ def _columns(screening: Screening) -> list[Column]:
     sites, per, unit = screening.sites, screening.per, screening.unit
     offered = [
         Column("collisions", "Collisions"),
-        *[Column("years", "Years", "{:.1f}")] * (len(screening.outlook.coverages) > 1),
+        *[Column("years", "Years", "{:.1f}")] * (sites["years"].nunique() > 1),
         _expected(screening),
         Column(f"ksi_{per}", f"KSI {unit}", "{:.2f}"),
         *[Column(f"cost_{per}", f"Cost {unit}", _POUNDS)] * (screening.rank_by == "cost"),
