@@ -63,6 +63,12 @@ def from_claims(
     refuse_rows(policies["area"], area < 0, "an area that is not in the areas file", what="claims", remedy=remedy)
     if (made := policies["claims"][region.rated[area]].sum()) < _FEWEST_CLAIMS:
         raise InputError(f"The areas rated have {made:g} claims, and a model needs {_FEWEST_CLAIMS}. Add more years.")
+    repeats = policies["area"][pd.Index(area).duplicated()]
+    if 0 < len(repeats) < len(policies) / 2:
+        notes.append(
+            f"Most areas have one row of claims, but an area is repeated in {counted(len(repeats), 'row')} "
+            f"(first: {repeats.iloc[0]}). Their figures were added together."
+        )
     if region.centres is None:
         notes.append("The areas have no position, so none borrows from what is near it. Give --areas, or coordinates.")
 
@@ -111,7 +117,7 @@ def from_collisions(
     homes = 0 if experience is None else int(experience.claims[:, region.rated].sum())
     known = f"{counted(homes, 'car driver')} in collisions are known to live in the areas rated"
     if basis == "residents" and homes < _FEWEST_CLAIMS:
-        raise InputError(f"Only {known}. The residents basis needs a vehicles file that has lsoa_of_driver.")
+        raise InputError(f"Too few homes for the residents basis: {known}. Add a vehicles file with lsoa_of_driver.")
     if basis == "residents" or homes >= _FEWEST_RESIDENTS:
         return Evidence("residents", f"{known}.", region, exposure, name, collisions, nearby, experience, None, notes)
     why = f"only {known}" if homes else "no homes of drivers in collisions"

@@ -12,9 +12,8 @@ from scipy import sparse
 from hotspots.assumptions import Proxy
 from hotspots.pricing.neighbours import fading_weights, spacing_m
 from hotspots.pricing.region import Region, area_of
+from hotspots.pricing.rows import positions_in
 
-# Generalised boundaries miss the road that they follow by up to about this much.
-_BOUNDARY_TOLERANCE_M = 100
 _SMALLEST_SHARE = 0.01
 
 
@@ -55,8 +54,11 @@ def collisions_nearby(region: Region, collisions: gpd.GeoDataFrame, exposure: np
     assert region.centres is not None
     shapes = region.areas.geometry.to_numpy()
     only_points = (shapely.get_dimensions(shapes) == 0).all()
-    tolerance_m = float(np.median(spacing_m(region.centres))) if only_points else _BOUNDARY_TOLERANCE_M
+    tolerance_m = float(np.median(spacing_m(region.centres))) if only_points else 0
     area = area_of(collisions.geometry.to_numpy(), shapes, tolerance_m=tolerance_m)
+    # Generalised boundaries leave out some roads by the water and along the border.
+    if "lsoa" in collisions:
+        area = np.where(area >= 0, area, positions_in(collisions["lsoa"], region.keys))
     counted = region.covered & ~np.isnan(exposure)
     weights = _weights(region.centres, reach_m)
     return Nearby(weights, np.where(counted, exposure, 0), np.where(counted[area], area, -1))

@@ -68,7 +68,7 @@ def areas_of_claims(policies: pd.DataFrame) -> pd.DataFrame:
         ("easting", "northing", 27700, (7e5, 13e5)),
     ):
         if x in areas and y in areas:
-            impossible = (policies[[x, y]].abs() > list(limits)).any(axis=1)
+            impossible = (policies[[x, y]].abs() > list(limits)).any(axis=1) | (policies[[x, y]] == 0).all(axis=1)
             unplaced = spelling.isin(areas["area"][areas[[x, y]].isna().any(axis=1)])
             refuse_rows(policies["area"], impossible | unplaced, f"no usable {x} and {y}", what="claims")
             # Rounded, so that the order in which positions were summed cannot change who neighbours whom.

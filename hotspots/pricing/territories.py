@@ -147,7 +147,11 @@ def _check_inputs(
     if claims is None and (basis == "claims" or factors):
         raise InputError("The claims basis and its factors need claims. Give --claims FILE.")
     if (claims is None or basis not in (None, "claims")) and (collisions is None or areas is None):
-        raise InputError("Territories are rated on claims (--claims FILE), or on collisions and areas (--areas FILE).")
+        raise InputError(
+            f"The {basis} basis needs a SOURCE of collisions and --areas FILE."
+            if basis
+            else "Territories need --claims FILE, or a SOURCE of collisions and --areas FILE."
+        )
 
 
 def _current_factors(evidence: Evidence, current: pd.DataFrame | None, weights: np.ndarray) -> pd.Series:

@@ -178,3 +178,8 @@ def test_repeated_areas_and_broken_geometry_are_refused(hill):
 def test_sex_is_refused_as_a_factor_by_its_name_or_its_values(hill, name, values):
     with pytest.raises(InputError, match="sex"):
         rate(hill.assign(**{name: values * 200}), factors=[name])
+
+
+def test_an_area_repeated_in_a_table_by_area_is_mentioned(hill):
+    notes = rate(pd.concat([hill, hill[3:5]]), hill[["area", "geometry"]]).notes
+    assert "repeated in 2 rows (first: A0003)" in " ".join(notes)

@@ -178,3 +178,9 @@ def test_factors_are_shown_against_fifths_of_a_number():
     table = factors_by(pd.DataFrame({"factor": 1 + deprivation.fillna(0) / 100}), deprivation)
     assert list(table.group) == ["0 to 19", "20 to 39", "40 to 59", "60 to 79", "80 to 99", "unknown"]
     assert list(table.factor) == pytest.approx([1.095, 1.295, 1.495, 1.695, 1.895, 1])
+
+
+def test_areas_may_be_postcode_districts(segments):
+    districts = pd.DataFrame({"area": ["AB1", "AB12"], "factor": [0.8, 1.2]})
+    tariff = build_tariff(segments, districts, postcodes=POSTCODES)
+    assert list(tariff.price(quotes(postcode=["AB1 2CD", "AB12 3EF"])).territory_factor) == [0.8, 1.2]
