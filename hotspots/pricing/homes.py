@@ -46,13 +46,13 @@ class Homes:
     def with_postcodes(self, directory: pd.DataFrame) -> "Homes":
         """Place a directory's postcodes, by whichever of its area codes fit these areas best, or by position."""
         require_columns(directory, ["postcode"], what="postcodes")
-        by_code = [positions_in(directory[name], self._keys) for name in directory if name.startswith(("lsoa", "area"))]
-        found = max(by_code, key=lambda found: len(np.unique(found[found >= 0])), default=np.full(len(directory), -1))
-        found = np.where(found >= 0, found, self._by_position(directory, found < 0))
-        # The areas may themselves be postcodes, sectors (NW1 0) or districts (NW1).
         keys = code_keys(directory["postcode"])
-        for part in (keys, keys.str[:-2], keys.str[:-3]) if (found < 0).all() else ():
-            found = np.where(found >= 0, found, self._keys.get_indexer(part))
+        codes = [directory[name] for name in directory if name.startswith(("lsoa", "area"))]
+        # The areas may themselves be districts (NW1), sectors (NW1 0) or postcodes. One kind serves for all,
+        # because without its space a sector can be spelt like another district.
+        candidates = (positions_in(each, self._keys) for each in (*codes, keys.str[:-3], keys.str[:-2], keys))
+        found = max(candidates, key=lambda found: len(np.unique(found[found >= 0])))
+        found = np.where(found >= 0, found, self._by_position(directory, found < 0))
         if (found < 0).all():
             raise InputError(
                 f"None of the {len(directory):,} postcodes (first: {directory['postcode'].iloc[0]}) is in an area of "

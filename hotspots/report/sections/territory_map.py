@@ -55,13 +55,16 @@ def map_of_shown(territories: Territories, shown: gpd.GeoDataFrame) -> Map:
         layers += [Layer("Hotspots", frame, colour="ink", label="hotspot", choice="Collisions nearby")] * (
             len(frame) > 0
         )
-    return Map("Territory factors", layers, switch="Show", collisions="none", caption="1 is the region's average.")
+    drawn = " Only the areas' centres are known, so their outlines are a sketch." * _only_centres(territories.areas)
+    return Map(
+        "Territory factors", layers, switch="Show", collisions="none", caption=f"1 is the region's average.{drawn}"
+    )
 
 
 def shown_areas(territories: Territories) -> pd.DataFrame:
     """The areas as the page may show them."""
     shown = territories.areas.copy()
-    if isinstance(shown, gpd.GeoDataFrame) and (shown.geom_type == "Point").all():
+    if _only_centres(shown):
         shown = shown.set_geometry(_cells(shown))
     if "claims" in shown:
         shown["claims"] = shown["claims"].where(
@@ -76,6 +79,10 @@ def shown_areas(territories: Territories) -> pd.DataFrame:
         rest = 1 - shown["area"].map(named.groupby("area")["share"].sum()).fillna(0)
         shown["shares"] = largest + rest.map("{:.0%}".format) + " from the rest"
     return shown
+
+
+def _only_centres(areas: pd.DataFrame) -> bool:
+    return isinstance(areas, gpd.GeoDataFrame) and bool((areas.geom_type == "Point").all())
 
 
 def _cells(points: gpd.GeoDataFrame) -> gpd.GeoSeries:
