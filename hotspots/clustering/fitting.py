@@ -77,17 +77,36 @@ def finish_kmeans(points: np.ndarray, model: Centres, *, seed: int) -> Centres:
 
 def fit_mixture(points: np.ndarray, start: Centres, *, tolerance: float = 1e-3) -> Mixture:
     """GMM onward from a KMeans fit, as scikit-learn would begin it."""
-    k, labels = len(start.centres), start.predict(points)
-    floor = 1e-6 * (points.var(axis=0).mean() or 1)
-    offsets = [points[labels == cluster] - centre for cluster, centre in enumerate(start.centres)]
-    covariances = np.array([each.T @ each / max(len(each), 1) for each in offsets]) + floor * np.eye(points.shape[1])
-    sizes = np.bincount(labels, minlength=k) + 1e-6
+    return _mixture_from(points, start.predict(points), start.centres, tolerance)
+
+
+def fit_mixture_thoroughly(points: np.ndarray, start: Centres, *, seed: int) -> Mixture:
+    """The likelier of two long fits. KMeans cuts across thin clusters, so one starts from the points made round."""
+    k, offsets = len(start.centres), points - points.mean(axis=0)
+    directions, spreads, _ = np.linalg.svd(offsets, full_matrices=False)
+    rounded = Sample.of(np.ascontiguousarray(directions[:, spreads >= 1e-6 * spreads[0]]))
+    split = min((fit_kmeans(rounded, k, seed=(seed + each) % 2**32) for each in range(3)), key=rounded.inertia)
+    fits = [
+        _mixture_from(points, labels, start.centres, 1e-4)
+        for labels in (start.predict(points), split.predict(rounded.points))
+    ]
+    return max(fits, key=lambda fit: fit.judge(points)[2])
+
+
+def _mixture_from(points: np.ndarray, labels: np.ndarray, spare_means: np.ndarray, tolerance: float) -> Mixture:
+    """EM from a split of the points. A cluster with no points starts at its spare mean."""
+    k, floor = len(spare_means), 1e-6 * (points.var(axis=0).mean() or 1)
+    groups = [
+        points[labels == cluster] if (labels == cluster).any() else spare_means[[cluster]] for cluster in range(k)
+    ]
+    sizes = np.array([len(group) for group in groups])
+    covariances = [np.cov(group, rowvar=False, bias=True) + floor * np.eye(points.shape[1]) for group in groups]
     fitted = GaussianMixture(
         k,
         tol=tolerance,
         reg_covar=floor,
         weights_init=sizes / sizes.sum(),
-        means_init=start.centres,
+        means_init=np.array([group.mean(axis=0) for group in groups]),
         precisions_init=np.array([root.T @ root for root in np.linalg.inv(np.linalg.cholesky(covariances))]),
     ).fit(points)
-    return Mixture(fitted.weights_, fitted.means_, fitted.covariances_, start.labels)
+    return Mixture(fitted.weights_, fitted.means_, fitted.covariances_, np.arange(k))

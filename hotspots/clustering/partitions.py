@@ -4,15 +4,23 @@ Each k is started several times, on different resamples, and both methods grow f
 is fitted on as many rows as the size of the search allows, and one pass over the distances scores every candidate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from hotspots.clustering import metrics
+from hotspots.clustering import gaps, metrics
 from hotspots.clustering.choice import choose_k
-from hotspots.clustering.fitting import Sample, finish_kmeans, fit_kmeans, fit_mixture, repeatable
+from hotspots.clustering.fitting import (
+    Sample,
+    finish_kmeans,
+    fit_kmeans,
+    fit_mixture,
+    fit_mixture_thoroughly,
+    repeatable,
+)
 from hotspots.clustering.models import Centres, Mixture
 from hotspots.clustering.options import Options, Search
 from hotspots.words import counted
@@ -25,6 +33,7 @@ _MIXTURE_RESAMPLES = 3
 # Rows x the sum of the candidates' k. A narrow search fits on more rows than a wide one, in the same time.
 _WORK = {"kmeans": 1_000_000, "gmm": 350_000}
 _LEAST_FITTED_ROWS = {"kmeans": 5_000, "gmm": 2_000}
+_NARROW_SEARCH = sum(range(11))
 _EXACT_SILHOUETTE_ROWS = 5_000
 _SAMPLED_SILHOUETTE_ROWS = 2_500
 
@@ -69,18 +78,28 @@ def _search(
         models = {k: fit_kmeans(pool, k, start=tried[0]) for k, tried in starts.items()}
     else:
         fitted = points[metrics.sample_rows(len(points), _fitted_rows(method, options), options.seed + 1)]
-        models = {k: fit_mixture(fitted, tried[0]) for k, tried in starts.items()}
+        # A likelier mixture is no rounder, so the effort is wasted if a measure of roundness decides.
+        thorough = sum(starts) <= _NARROW_SEARCH and options.metric in (None, "bic")
+        fit: Callable[..., Mixture] = partial(fit_mixture_thoroughly, seed=options.seed) if thorough else fit_mixture
+        models = {k: fit(fitted, tried[0]) for k, tried in starts.items()}
     scores = _score(points, judged, models).assign(fitted_rows=len(fitted), stability=np.nan)
+
+    few = points[judged]
 
     def stability(k: int) -> float:
         if np.isnan(scores.at[k, "stability"]):
-            scores.at[k, "stability"] = _stability(method, starts[k], points[judged], options.seed)
+            scores.at[k, "stability"] = _stability(method, starts[k], few, options.seed)
         return scores.at[k, "stability"]
 
+    # Silhouette and Davies-Bouldin favour round clusters, so they give way if BIC's are plainly real.
+    metric = options.metric
+    if method == "gmm" and metric is None:
+        likeliest = models[scores.bic.idxmin()]
+        metric = "bic" if gaps.all_stand_apart(gaps.unrounded(few, options.seed), likeliest.predict(few)) else None
     finished: set[int] = set()
     while True:
         scores["elbow"] = scores.index == metrics.elbow(scores.index.to_numpy(), scores.inertia.to_numpy())
-        k, why = choose_k(scores, method=method, metric=options.metric, rows=len(points), stability=stability)
+        k, why = choose_k(scores, method=method, metric=metric, rows=len(points), stability=stability)
         model = models[k]
         if k in finished or not isinstance(model, Centres):
             break

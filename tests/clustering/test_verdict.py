@@ -14,7 +14,9 @@ SHAPELESS = {
     "few rows of many features": RANDOM.normal(size=(80, 12)),
     "random survey answers": RANDOM.integers(1, 6, (800, 2)),
 }
+STRIPES = make_blobs(1000, centers=[[0, 0], [0, 4.5]], random_state=7)
 NOT_ROUND = {
+    "long and side by side": (STRIPES[0] @ [[6, 6], [-1, 1]], STRIPES[1]),
     "rings": make_circles(600, noise=0.05, factor=0.4, random_state=7),
     "arcs": make_moons(400, noise=0.06, random_state=7),
     "unequal sizes": make_blobs(

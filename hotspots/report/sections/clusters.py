@@ -1,5 +1,6 @@
 """Zones and hotspots on the page."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -61,13 +62,14 @@ def clusters_section(clusters: Clusters) -> Section:
         Tabs(_SWITCH, panes),
     ]
     first = clusters.labels[methods[0]]
-    detail = f"by {METHODS[methods[0]]}, with {first.notna().mean():.0%} of the collisions"
+    detail = f"with {first.notna().mean():.0%} of the collisions"
     return Section(
         "clusters",
         "Hotspots and zones",
         blocks,
         findings=[cluster_summary(clusters, methods[0])],
         figures=[Figure(f"{first.nunique():,}", kind_of(methods[0]) + "s" * (first.nunique() != 1), detail)],
+        headline=[replace(layers[methods[0]][-1], choice=None)],
         method=_METHOD,
     )
 
