@@ -89,7 +89,7 @@ class Map:
     _: KW_ONLY
     caption: str = ""
     switch: str = ""
-    """Names the control among the layers' choices: "Method". A section's controls of one name move together."""
+    """Names the control among the layers' choices: "Method". Controls of one name move together."""
     around: tuple[int, float] | None = None
     """A close map: (position of a row in the last layer, metres to show round it). Reuse one layer for them all."""
     small: bool = False

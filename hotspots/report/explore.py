@@ -65,6 +65,7 @@ def _table_map(frame: gpd.GeoDataFrame, name: str | None) -> Map:
         "Place",
         frame,
         colour=scale or "main",
+        outline=scale is None and bool(frame.area.any()),
         title=next((title for title in ("name", "area", "scheme") if title in columns), None),
         label="rank" if "rank" in columns else None,
         fields=fields if scale is None or scale.column in fields else [scale.column, *fields],

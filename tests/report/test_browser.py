@@ -49,11 +49,17 @@ def figure(page, title):
     return found
 
 
-def draw_everything(page):
-    page.get_by_text("More", exact=True).click()
-    for each in page.locator("figure:visible").all():
-        each.scroll_into_view_if_needed()
-        expect(each).to_have_class(re.compile("drawn"))
+def faults_when_drawn(page):
+    """Unfolds and draws everything, then lists axe's findings, sideways scrolling and broken numbers."""
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    page.evaluate("document.querySelectorAll('details').forEach((details) => { details.open = true; })")
+    while waiting := page.query_selector("figure:visible:not(.drawn)"):
+        waiting.evaluate("figure => figure.scrollIntoView()")
+        waiting.wait_for_selector(":scope.drawn", state="attached")
+    faults = [(each["id"], each["nodes"][0]["html"]) for each in axe.run(page).response["violations"]]
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        faults.append("wider than the screen")
+    return faults + re.findall(r".{0,40}(?:NaN|undefined)", page.locator("main").inner_html())
 
 
 def downloaded(page, button):
@@ -98,8 +104,9 @@ def test_a_row_flies_to_its_place_and_opens_its_sheet(page, town):
     popup = page.locator("#sites .popup")
     expect(popup.locator("strong")).to_have_text(town.awkward)
     expect(popup).to_contain_text("8.1 to 16.3")
-    centre = page.evaluate("document.querySelector('#sites .leaflet-control-scale-line').textContent")
-    assert centre in ("50 m", "30 m")
+    site = town.sites.to_crs(4326).geometry.iloc[1]
+    metres_off = "(frame, place) => frame.leaflet.distance(frame.leaflet.getCenter(), place)"
+    assert page.locator("#sites .folium-map").evaluate(metres_off, [site.y, site.x]) < 50
     expect(page.locator(".sheet:visible h4")).to_have_text(town.awkward)
 
 
@@ -191,17 +198,17 @@ def test_a_served_report_has_a_street_map(tab, report):
         server.shutdown()
 
 
-@pytest.mark.parametrize("width", [360, 1200])
-def test_the_page_fits_the_screen_and_passes_axe(page, town, width):
-    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
-    page.set_viewport_size({"width": width, "height": 800})
-    draw_everything(page)
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+def test_every_block_fits_a_phone_and_keeps_names_as_text(page, town):
+    page.set_viewport_size({"width": 360, "height": 800})
+    assert faults_when_drawn(page) == []
     assert page.title() == town.awkward
     expect(figure(page, "Tuning").locator("svg")).to_contain_text(town.awkward)
-    assert "NaN" not in page.locator("main").inner_html()
-    violations = axe.run(page).response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
+
+
+def test_the_demos_report_draws_whole_and_passes_axe(tab, demo):
+    tab.goto((demo / "report.html").as_uri())
+    assert faults_when_drawn(tab) == []
+    assert tab.locator(".folium-map canvas").count() >= 6
 
 
 def test_each_sheet_prints_on_a_page_of_its_own(page):

@@ -9,6 +9,7 @@ import pytest
 import shapely
 
 from hotspots.errors import InputError
+from hotspots.report import bundle
 from hotspots.report.blocks import Column, Layer, Map, Scale, Section
 from hotspots.report.colours import classify
 from hotspots.report.explore import explore
@@ -39,6 +40,29 @@ def test_only_the_columns_named_reach_the_page(report):
 def test_the_page_carries_its_libraries_licences(report):
     html = report.read_text(encoding="utf-8")
     assert html.count("Redistribution and use in source and binary forms") == 2
+
+
+@pytest.mark.parametrize("entry", ["page.js", "explore.js"])
+def test_no_module_hides_a_name_of_another_once_they_are_joined(entry):
+    names = re.findall(r"^(?:function|const) (\w+)", bundle.script(entry), re.MULTILINE)
+    assert len(names) == len(set(names)) > 50
+
+
+def test_a_finding_with_no_room_at_the_top_opens_its_own_section():
+    keys = ["backtest", "sites", "corridors", "clusters", "territories", "premiums"]
+    html = render_page([Section(key, key, [], findings=[f"Found in {key}."]) for key in keys], title="T")
+    top, rest = html.split('<section id="sites">')
+    assert re.findall(r"Found in (\w+)", top) == keys[1:]
+    assert re.findall(r"Found in (\w+)", rest) == ["backtest"]
+
+
+def test_a_sheet_names_nobody_as_hurt_where_the_records_do_not_say(run, town, tmp_path):
+    table = town.collisions.get_coordinates().set_axis(["easting", "northing"], axis=1).assign(date="2020-05-17")
+    table.to_csv(tmp_path / "collisions.csv", index=False)
+    assert run("sites", tmp_path / "collisions.csv", "--top", 3, "--out", tmp_path / "out").exit_code == 0
+    page = data_of((tmp_path / "out/report.html").read_text(encoding="utf-8"))
+    assert "sheets" in [widget["kind"] for widget in page["widgets"]]
+    assert "pedestrian" not in str(page["store"])
 
 
 def test_the_same_result_gives_the_same_page(town):

@@ -54,7 +54,7 @@ export function mountBuilder(figure, spec) {
   const [codes, names] = [stored(spec.area), stored(spec.name)];
   const areas = codes.map((code, row) => (names?.[row] ? `${names[row]} (${code})` : String(code)));
   const segments = spec.segments.map(({ name }) => name);
-  const choice = chosen(figure, spec.switch);
+  const choice = chosen(spec.switch);
   const segment = menu(spec.switch, segments, (position) => choice.set(segments[position]));
   const list = element("datalist", { id: `areas-${figure.dataset.widget}` });
   const input = element("input", { type: "search", placeholder: "Type a name or code" });

@@ -95,5 +95,5 @@ export const shared = remembered(() => {
 /** The row of a layer that was last picked, on a map or off it. */
 export const picked = (layer) => shared(`picked ${layer}`);
 
-/** The choice of the switches of one name in a node's section. */
-export const chosen = (node, name) => shared(`chosen ${node.closest("section")?.id} ${name}`);
+/** The choice of the switches of one name. */
+export const chosen = (name) => shared(`chosen ${name}`);

@@ -1,13 +1,15 @@
-// The script of `explore`: one map that fills its frame, with its controls laid over it.
+// The script of `explore`: one map that fills its frame, with its controls above and below.
 
 import { data } from "./data.js";
 import { liveMap } from "./map.js";
 
 const explored = window.exploredMap;
-const parts = liveMap(explored, explored.getContainer(), data.widgets[0]);
+const holder = explored.getContainer();
+const parts = liveMap(explored, holder, data.widgets[0]);
+document.body.classList.add("explored");
+// Folium gives its map the whole height by id, which no class can override.
+Object.assign(holder.style, { flex: 1, height: "auto" });
 parts.toolbar.append(parts.search);
-for (const [position, node] of Object.entries({ topright: parts.toolbar, bottomright: parts.footer })) {
-  node.classList.add("overlaid");
-  L.DomEvent.disableClickPropagation(node);
-  Object.assign(L.control({ position }), { onAdd: () => node }).addTo(explored);
-}
+holder.before(parts.toolbar);
+holder.after(parts.footer);
+explored.invalidateSize();

@@ -101,20 +101,20 @@ export function boundsOf(layers, rows) {
   return bounds;
 }
 
-/** The same, less the few stray points that would shrink all the rest to a speck. */
+/** The same, less the few far-off points that would shrink all the rest to a speck. */
 export function coreOf(layers) {
-  const whole = boundsOf(layers);
   const [points] = layers;
-  if (layers.length !== 1 || points.dimension || points.count < 500) return whole;
-  const every = Math.ceil(points.count / 5000);
-  const [xs, ys] = [0, 1].map((axis) =>
-    Float64Array.from({ length: points.count / every }, (_, at) => points.boxes[4 * every * at + axis]).sort(),
-  );
-  const strays = Math.ceil(xs.length / 400);
-  const core = [xs[strays], ys[strays], xs.at(-1 - strays), ys.at(-1 - strays)];
-  return core.map((edge, side) =>
-    Math.abs(edge - whole[side]) > 0.2 * (core[2 + (side % 2)] - core[side % 2]) ? edge : whole[side],
-  );
+  if (layers.length !== 1 || points.dimension || points.count < 200) return boundsOf(layers);
+  const [[west, east], [south, north]] = [0, 1].map((axis) => {
+    const sorted = points.xy.filter((_, at) => at % 2 === axis).sort();
+    let low = Math.floor(sorted.length / 200);
+    let high = sorted.length - 1 - low;
+    const gap = (sorted[high] - sorted[low]) / 15;
+    while (sorted[low] - sorted[low - 1] <= gap) low--;
+    while (sorted[high + 1] - sorted[high] <= gap) high++;
+    return [sorted[low], sorted[high]];
+  });
+  return [west, south, east, north];
 }
 
 /** The nearest row within reach of a position, or undefined. */
@@ -138,7 +138,9 @@ function distanceTo(layer, row, x, y) {
       if (from.y > y !== to.y > y && x < from.x + ((y - from.y) * (to.x - from.x)) / (to.y - from.y)) inside = !inside;
     }
   }
-  return layer.dimension === 2 && inside ? 0 : least;
+  // Of overlapping areas the smallest is nearest, or it could never be picked.
+  const [west, south, east, north] = boxOf(layer, row);
+  return layer.dimension === 2 && inside ? -1 / ((east - west) * (north - south)) : least;
 }
 
 /** Mercator stretches the ground by this much at a northing. */

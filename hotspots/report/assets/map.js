@@ -3,7 +3,7 @@
 import { filterControls, popupOf, searchControl, streetControl } from "./controls.js";
 import { chosen, picked, shared } from "./data.js";
 import { box, button, element, legend, surface, switcher } from "./dom.js";
-import { boundsOf, centreOf, layerOf, rowAt } from "./layers.js";
+import { boundsOf, centreOf, layerOf, rowAt, unitsPerMetre } from "./layers.js";
 import { backdrop, isFilled, openingBounds, paint, showsSeverity, viewOf } from "./paint.js";
 import { saveButton } from "./picture.js";
 import { legendGroups, stillOf } from "./still.js";
@@ -11,6 +11,12 @@ import { legendGroups, stillOf } from "./still.js";
 const WORLD = 2 * Math.PI * 6378137;
 const placeOf = (x, y) => L.Projection.SphericalMercator.unproject(L.point(x, y));
 const cornersOf = ([west, south, east, north]) => L.latLngBounds(placeOf(west, south), placeOf(east, north));
+
+/** Where a popup points: the top of any ring, so that what is inside it still shows. */
+function anchorOf(layer, row) {
+  const [x, y] = centreOf(layer, row);
+  return placeOf(x, y + (layer.radii?.[row] ?? 0) * unitsPerMetre(y));
+}
 
 function currentView(map, margin = 0) {
   const { x, y } = L.Projection.SphericalMercator.project(map.getCenter());
@@ -41,8 +47,10 @@ function pictureOf(map, scene) {
       context.drawImage(tile, x - frame.x, y - frame.y, width + 0.5, height + 0.5);
     }
   };
-  const note = [scene.filter, scene.streets && "Street map © OpenStreetMap contributors."].filter(Boolean).join(" ");
-  return { ...stillOf(currentView(map), scene, paintTiles), note };
+  const note = [scene.showing, scene.filter, scene.streets && "Street map © OpenStreetMap contributors."]
+    .filter(Boolean)
+    .join(" ");
+  return { ...stillOf(currentView(map), scene, paintTiles), note, showing: scene.showing };
 }
 
 /** What a click finds: the top layer first, and the collisions before any areas under them. */
@@ -84,10 +92,17 @@ function makeAccessible(map, title, pick) {
 export function liveMap(map, figure, spec) {
   const layers = spec.layers.map(layerOf);
   const choices = [...new Set(layers.map((layer) => layer.choice).filter(Boolean))];
-  const choice = chosen(figure, spec.switch);
+  const choice = chosen(spec.switch);
   const scene = { layers: [], collisions: spec.collisions };
   const key = box("legend");
-  map.fitBounds(cornersOf(openingBounds(spec, layers)), { animate: false });
+  const opening = cornersOf(openingBounds(spec, layers));
+  map.fitBounds(opening, { animate: false });
+  let openingZoom = map.getZoom();
+  // A map that the reader has not zoomed keeps the whole picture when its frame changes.
+  map.on("resize", () => {
+    if (map.getZoom() === openingZoom && map.getSize().x)
+      openingZoom = map.fitBounds(opening, { animate: false }).getZoom();
+  });
   const repaint = canvasOver(map, scene);
   let ready = false;
   const change = (changes) => {
@@ -97,7 +112,8 @@ export function liveMap(map, figure, spec) {
 
   const choose = (name) => {
     map.closePopup();
-    change({ layers: layers.filter((layer) => !layer.choice || layer.choice === name) });
+    const showing = name && `${spec.switch}: ${name}.`;
+    change({ showing, layers: layers.filter((layer) => !layer.choice || layer.choice === name) });
     key.replaceChildren(...legend(legendGroups(scene)));
   };
   const open = (layer, row, place) => {
@@ -113,7 +129,7 @@ export function liveMap(map, figure, spec) {
   };
   const pick = (place) => {
     const [layer, row] = found(map, scene, place);
-    if (layer) open(layer, row, layer.dimension ? place : placeOf(...centreOf(layer, row)));
+    if (layer) open(layer, row, layer.dimension ? place : anchorOf(layer, row));
     else if (scene.focus) change({ focus: undefined });
   };
   const flyTo = (layer, rows) => {
@@ -121,7 +137,7 @@ export function liveMap(map, figure, spec) {
     map.closePopup();
     map.stop();
     scene.focus = { layer, rows };
-    if (rows.length === 1) map.once("moveend", () => open(layer, rows[0], placeOf(...centreOf(layer, rows[0]))));
+    if (rows.length === 1) map.once("moveend", () => open(layer, rows[0], anchorOf(layer, rows[0])));
     const animate = !matchMedia("(prefers-reduced-motion: reduce)").matches;
     map.flyToBounds(cornersOf(boundsOf([layer], rows)).pad(0.3), { maxZoom: 17, duration: 0.6, animate });
   };
@@ -165,7 +181,10 @@ export function mountMap(figure, spec) {
   return {
     flyTo,
     draw: () => document.documentElement.matches(".paper") || map.invalidateSize(),
-    print: (on) =>
-      on && printed.replaceChildren(Object.assign(picture().image, { role: "img", ariaLabel: spec.title })),
+    print(on) {
+      if (!on) return;
+      const { image, showing } = picture();
+      printed.replaceChildren(showing ?? "", Object.assign(image, { role: "img", ariaLabel: spec.title }));
+    },
   };
 }

@@ -18,7 +18,7 @@ const specOf = (node) => data.widgets[node.dataset.widget];
 
 function mountTabs(node, spec) {
   const panes = [...node.children];
-  const choice = chosen(node, spec.switch);
+  const choice = chosen(spec.switch);
   choice.watch((name) => {
     if (!spec.choices.includes(name)) return;
     for (const [position, pane] of panes.entries()) pane.hidden = spec.choices[position] !== name;
@@ -72,7 +72,12 @@ const MOUNTS = {
   tabs: mountTabs,
   sheets: mountSheets,
 };
-const widgetOf = remembered((node) => MOUNTS[specOf(node).kind](node, specOf(node)));
+const widgetOf = remembered((node) => {
+  const spec = specOf(node);
+  // What is saved from a sheet must say which site it shows.
+  const title = [node.closest(".sheet")?.querySelector("h4").textContent, spec.title].filter(Boolean).join(": ");
+  return MOUNTS[spec.kind](node, { ...spec, title });
+});
 
 function drawWidget(node, width = node.clientWidth) {
   const widget = widgetOf(node);
@@ -128,6 +133,17 @@ for (const node of nodes) {
 }
 const firstMap = document.querySelector("#overview .map");
 if (firstMap) drawWidget(firstMap);
-addEventListener("beforeprint", drawForPaper);
-addEventListener("afterprint", drawForScreen);
-matchMedia("print").addEventListener("change", ({ matches }) => (matches ? drawForPaper() : drawForScreen()));
+let printing = false;
+addEventListener("beforeprint", () => {
+  printing = true;
+  drawForPaper();
+});
+addEventListener("afterprint", () => {
+  printing = false;
+  drawForScreen();
+});
+// For previews that send no print events. Chromium flips this query back and forth while it counts the pages.
+matchMedia("print").addEventListener(
+  "change",
+  ({ matches }) => printing || (matches ? drawForPaper() : drawForScreen()),
+);

@@ -46,6 +46,7 @@ export function mountStill(figure, spec) {
   if (spec.around) figure.append(box("legend", legend(legendGroups({ ...scene, layers: scene.layers.slice(0, -1) }))));
   figure.append(saveButton(figure, spec.title, () => make(560)));
   return {
-    draw: (width) => body.replaceChildren(Object.assign(make(width).image, { role: "img", ariaLabel: spec.title })),
+    draw: (width) =>
+      body.replaceChildren(Object.assign(make(width).image, { role: "img", ariaLabel: `Map: ${spec.title}` })),
   };
 }

@@ -75,7 +75,7 @@ def rate_text(rate: float) -> str:
 
 
 def _who_was_hurt(members: pd.DataFrame) -> pd.Series:
-    hurt = members.reindex(columns=list(ROAD_USERS)).to_numpy(bool, na_value=False)
+    hurt = members.reindex(columns=list(ROAD_USERS)).astype("boolean").fillna(False).to_numpy(bool)
     return pd.Series([", ".join(np.array(ROAD_USERS)[row]) or None for row in hurt], members.index, dtype="str")
 
 
