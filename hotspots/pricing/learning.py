@@ -79,7 +79,8 @@ def book_covariates(centres: np.ndarray | None, exposure: np.ndarray, expected: 
     if centres is None:
         return covariates
     wide = fading_weights(centres, 3 * np.median(spacing_m(centres)), most=100)
-    close, around = wide.power(10), wide.power(3)
+    # A power of the weights shortens their reach by that factor, and saves searching for neighbours again.
+    close, around = (sparse.csr_array((wide.data**power, wide.indices, wide.indptr), wide.shape) for power in (10, 3))
     with np.errstate(divide="ignore", invalid="ignore"):
         for scale, weights in {"close by": close, "around": around, "far around": wide}.items():
             covariates[f"exposure {scale}"] = np.log(weights @ exposure)

@@ -52,7 +52,7 @@ def fading_weights(
 ) -> sparse.csr_array:
     """exp(-distance / reach) from each area (a row) to the areas near it, itself included."""
     count = min(most, len(centres))
-    distance_m, nearest = KDTree(centres).query(centres, range(1, count + 1))
-    weights = np.exp(-distance_m / np.reshape(reach_m, (-1, 1)))
+    distance_m, nearest = KDTree(centres).query(centres, count, workers=-1)
+    weights = np.exp(distance_m.reshape(-1, count) / -np.reshape(reach_m, (-1, 1)))
     starts = np.arange(len(centres) + 1) * count
     return sparse.csr_array((weights.ravel(), nearest.ravel(), starts), (len(centres), len(centres)))

@@ -51,7 +51,7 @@ def drivers_section(risk: DriverRisk, assumptions: Assumptions, *, continuous: b
         _picture(segments),
         Details(
             "How the number of segments was chosen",
-            [*tuning_charts(segments.search, unit=""), candidates_table(segments.search)],
+            [*tuning_charts(segments.search, unit=""), candidates_table(segments.search, unit="")],
         ),
         *_cliff_blocks(risk, continuous=continuous),
     ]
