@@ -33,12 +33,17 @@ def choose_k(
 
     measures = _measures(method, metric)
     losses = scores[measures].mul([{"silhouette": -1, "bic": 1 / rows}.get(name, 1) for name in measures])
-    gaps = ((losses - losses.min()) / [_MARGINS[name] for name in measures]).mean(axis=1, skipna=False)
-    gaps = gaps.fillna(float("inf")).sort_values(kind="stable")
+    if len(measures) > 1:
+        # A cluster of one or two rows has next to no spread, which Davies-Bouldin takes for a virtue.
+        losses["davies_bouldin"] = losses.davies_bouldin.where(scores.smallest > 2)
+    gaps = ((losses - losses.min()) / [_MARGINS[name] for name in measures]).mean(axis=1)
+    gaps = gaps.where(losses[measures[0]].notna(), float("inf")).sort_values(kind="stable")
     # A gain on one measure can hide a loss on another, so a tie must also be close in silhouette.
     far = (scores.silhouette - scores.silhouette[gaps.index[0]]).abs() > 2 * _MARGINS["silhouette"]
     alike = gaps.index[(gaps <= gaps.iloc[0] + 1) & ~far[gaps.index]][:_MOST_TIES]
-    leader, judged_by = int(alike[0]), listed(_NAMES[name] for name in measures)
+    leader = int(alike[0])
+    used = [_NAMES[name] for name in measures if losses[name].notna().any()]
+    judged_by = listed(used) + (" together" if len(used) > 1 else "")
     if len(alike) == 1:
         no_elbow = "the inertia curve has no elbow, and " if metric == "elbow" else ""
         return leader, f"{no_elbow}it scores best by {judged_by} (silhouette {scores.silhouette[leader]:.3f})"

@@ -6,7 +6,7 @@ crowded points that they miss are then found directly.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from hotspots.clustering.hierarchy import Forest, components, select_clusters
 from hotspots.clustering.metrics import compact
-from hotspots.clustering.models import NOISE, Exemplars, inclusive
+from hotspots.clustering.models import NOISE, Exemplars, inclusive, relabel
 from hotspots.errors import InputError
 
 _LEAST_NEIGHBOURS = 12
@@ -75,8 +75,13 @@ def density_labels(points: np.ndarray, method: str, *, eps: float, min_samples: 
     return FITS[method](neighbours, eps=eps, min_samples=min_samples, **settings)[0]
 
 
-def dbscan(neighbours: Neighbours, *, eps: float, min_samples: int) -> tuple[np.ndarray, Exemplars]:
-    """Each row's cluster, and the model. A border point joins its nearest core point, whatever the row order."""
+def dbscan(
+    neighbours: Neighbours, *, eps: float, min_samples: int, min_cluster_size: int = 1
+) -> tuple[np.ndarray, Exemplars]:
+    """Each row's cluster, and the model. A border point joins its nearest core point, whatever the row order.
+
+    That can leave a cluster with fewer rows than `min_samples`. One with fewer than `min_cluster_size` becomes noise.
+    """
     core = neighbours.core_distances(min_samples) <= eps
     groups = _link(neighbours, core, eps)[2]
     model = Exemplars(neighbours.points[core], eps, compact(groups[core]))
@@ -85,7 +90,9 @@ def dbscan(neighbours: Neighbours, *, eps: float, min_samples: int) -> tuple[np.
     # A point that is not core has few enough neighbours to have listed them all.
     border = ~core & (np.append(core, False)[neighbours.indices] & (neighbours.distances <= eps)).any(axis=1)
     labels[border] = model.predict(neighbours.points[border])
-    return labels[neighbours.of_row], model
+    large = np.bincount(labels + 1, neighbours.counts)[1:] >= min_cluster_size
+    new = np.where(large, np.cumsum(large) - 1, NOISE)
+    return relabel(labels, new)[neighbours.of_row], replace(model, labels=relabel(model.labels, new))
 
 
 def hdbscan(

@@ -34,6 +34,8 @@ def search_densities(
     """Try each method's settings on one neighbour search, with points in sorted order."""
     if bounds and options.eps:
         bounds = replace(bounds, widest=np.inf)
+    if bounds and options.min_samples:
+        bounds = replace(bounds, least_rows=1)
     least = bounds.least_rows if bounds else max(5, 2 * points.shape[1])
     minimums = options.min_samples or (least, 2 * least)
     reach = max(options.eps, default=2 * bounds.eps[1] if bounds else np.inf)
@@ -99,7 +101,7 @@ def _settings(
     for min_samples in minimums:
         settings = {"eps": eps, "min_samples": min_samples}
         if method == "dbscan":
-            yield settings
+            yield settings | ({"min_cluster_size": bounds.least_rows} if bounds and bounds.least_rows > 1 else {})
         elif bounds:
             yield settings | {"min_cluster_size": min_samples, "grain": bounds.grain, "widest": bounds.widest}
         else:
@@ -137,11 +139,11 @@ def _reason(scores: pd.DataFrame, bounds: Bounds | None) -> str:
         within = f" within {scores.eps.max():g}{unit}" if scores.eps.notna().any() else ""
         return f"Nothing is dense enough: no {scores.min_samples.min()} points{within} stand apart as a cluster."
     settings = (
-        f"{best.min_samples} points within {best.eps:g}{unit}"
+        f"{best.min_samples} points within {best.eps:,g}{unit}"
         if pd.notna(best.eps)
         else f"{best.min_samples} neighbours"
     )
-    if best.get("min_cluster_size", best.min_samples) != best.min_samples:
+    if best.get("min_cluster_size", 0) > best.min_samples:
         settings += f", and {best.min_cluster_size:,} to a cluster"
     if len(scores) == 1:
         why = "it was the only setting tried"

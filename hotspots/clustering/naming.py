@@ -51,7 +51,8 @@ def describe_segments(counts: pd.Series, means: pd.DataFrame, values: pd.DataFra
             f"{feature} averages {_figure(means.at[segment, feature])} ({_figure(overall[feature])} overall)"
             for feature in _most_marked(gaps).index[:3]
         ]
-        size = f"{counted(count, 'row')}, {count / len(values):.0%} of the table"
+        share = f"{count / len(values):.0%}" if count >= 0.01 * len(values) else "under 1%"
+        size = f"{counted(count, 'row')}, {share} of the table"
         sentences.append(f"{size}: {listed(contrasts) or 'every feature is near its overall mean'}.")
     return sentences
 

@@ -129,7 +129,7 @@ def _score(points: np.ndarray, judged: np.ndarray, models: dict[int, Centres | M
             labels = metrics.compact(model.predict(points))
             score = metrics.spread_scores(points, labels)
             score["bic"] = metrics.spherical_bic(score["inertia"], np.bincount(labels), features)
-        scores.append(score)
+        scores.append(score | {"smallest": np.bincount(labels, minlength=k).min()})
         labellings.append(labels[judged])
     silhouettes = [
         metrics.silhouette_scores(each, rows) for each in metrics.shared_silhouettes(points[judged], labellings)

@@ -15,7 +15,7 @@ from hotspots.words import counted
 _FIRST_COLUMNS = ["method", "k", "chosen", "silhouette", "davies_bouldin"]
 # Only some methods have these, and the gaps would otherwise turn them into floats and objects.
 _GAPPED_COLUMNS = {
-    **dict.fromkeys(["fitted_rows", "min_samples", "min_cluster_size"], "Int64"),
+    **dict.fromkeys(["smallest", "fitted_rows", "min_samples", "min_cluster_size"], "Int64"),
     **dict.fromkeys(["elbow", "allowed", "silhouette_sampled", "dbcv_sampled"], "boolean"),
 }
 

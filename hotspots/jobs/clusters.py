@@ -24,7 +24,7 @@ def run_cluster(reading: Reading, *, roads_path: Path | None = None, seed: int =
 
     roads, roads_part = load_roads(roads_path, collisions)
     roads_part = replace(roads_part, sections=[overview_section(collisions, areas=loaded.areas, roads=roads)])
-    clusters = cluster_collisions(collisions, seed=seed, **options)
+    clusters = cluster_collisions(collisions, roads=roads, seed=seed, **options)
     parts = [loaded.part, roads_part, clusters_part(clusters)]
     if any(method in DENSITY_METHODS for method in clusters.searches):
         parts.append(chance_part(clusters, roads, seed=seed))

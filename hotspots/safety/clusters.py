@@ -19,6 +19,7 @@ from hotspots.columns import SEVERITIES
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
 from hotspots.safety.conditions import conditions_of, marks_of
+from hotspots.safety.site_names import name_sites
 from hotspots.words import counted, listed
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ WIDEST_M = 1_000
 # Councils count within 50 m in town and 100 m in the country, and a junction is about 20 m across.
 _EPS_M = (40, 100)
 _JUNCTION_M = 20
+_NAMING_M = 50
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +82,7 @@ def cluster_collisions(
     metric: str | None = None,
     eps: Numbers = None,
     min_samples: Numbers = None,
+    roads: gpd.GeoDataFrame | None = None,
     explain: bool = True,
     seed: int = 0,
 ) -> Clusters:
@@ -87,7 +90,8 @@ def cluster_collisions(
 
     "gmm" and "kmeans" try each `k` (6 to 19), and `metric` makes one measure decide. "dbscan" and "hdbscan" try each
     `eps` (metres) and `min_samples`, by DBCV. By default a hotspot has at least 5 collisions, or one for each year
-    of a longer record, and is at most 1 km across. With `explain` false, conditions are not compared.
+    of a longer record, and is at most 1 km across. Hotspots are named from `roads`, or else from the recorded
+    road numbers. With `explain` false, they are not named and conditions are not compared.
     """
     methods = [method] if isinstance(method, str) else list(dict.fromkeys(method or METHODS))
     options = Options.of(methods, k=k, metric=metric, eps=eps, min_samples=min_samples, seed=seed)
@@ -102,6 +106,9 @@ def cluster_collisions(
     conditions = conditions_of(collisions).reset_index(drop=True) if explain else pd.DataFrame()
     profiles = {name: profile_groups(conditions, column.reset_index(drop=True)) for name, column in labels.items()}
     clusters = [_describe(collisions, points, found, profiles[name]) for name, found in searches.items()]
+    if explain:
+        for table, found in zip(clusters, searches.values(), strict=True):
+            table["name"] = _names(table, found, collisions, roads)
     profile = pd.concat(profiles, names=["method"]).reset_index("method").reset_index(drop=True)
     return Clusters(
         collisions,
@@ -116,6 +123,20 @@ def _hotspot_bounds(collisions: gpd.GeoDataFrame) -> Bounds:
     """Over enough years any junction gathers five collisions, so the least grows with the record."""
     years = collisions["date"].dt.to_period("M").nunique() / 12 if "date" in collisions else 0
     return Bounds(max(LEAST_COLLISIONS, round(years)), _EPS_M, _JUNCTION_M, WIDEST_M, "m")
+
+
+def _names(
+    table: gpd.GeoDataFrame, found: Search, collisions: gpd.GeoDataFrame, roads: gpd.GeoDataFrame | None
+) -> pd.Series:
+    if found.method not in DENSITY_METHODS or table.empty:
+        return table["name"]
+    members = collisions.filter(regex=f"road_(class|number)$|^{collisions.geometry.name}$").assign(
+        site=found.labels + 1
+    )
+    centres = gpd.GeoDataFrame(
+        {"rank": table.cluster}, geometry=gpd.points_from_xy(table.easting, table.northing), crs=table.crs
+    )
+    return name_sites(centres, members[found.labels >= 0].reset_index(drop=True), roads, radius_m=_NAMING_M)["name"]
 
 
 def outlines(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -141,6 +162,7 @@ def _describe(
             "collisions": sizes,
         }
     )
+    table.insert(2, "name", f"{kind_of(found.method).capitalize()} " + table.cluster.astype("str"))
     for severity in SEVERITIES:
         if "severity" in collisions:
             table[severity] = np.bincount(

@@ -74,7 +74,12 @@ SCORES = pd.DataFrame(
         "elbow": [False] * 3 + [True],
     },
     index=[6, 7, 8, 9],
-)
+).assign(smallest=10)
+
+
+def test_a_cluster_of_one_row_earns_nothing_from_davies_bouldin():
+    scores = SCORES.assign(davies_bouldin=[0.9, 0.8, 0.79, 0.3], smallest=[10, 10, 10, 1])
+    assert choose_k(scores, method="kmeans", metric=None, rows=100, stability=lambda k: 1)[0] in (7, 8)
 
 
 @pytest.mark.parametrize(

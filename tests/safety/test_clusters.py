@@ -45,6 +45,18 @@ def test_zones_hold_every_collision_inside_their_outlines(town):
     assert clusters.clusters.collisions.sum() == len(town)
 
 
+def test_a_hotspot_left_short_by_its_neighbour_is_not_listed():
+    # The point at 0 is core only by counting the one at 45, which lies nearer the other cluster.
+    points = np.column_stack([[-30, -20, -10, 0, 45, 85, 100, 105, 110, 115], np.zeros(10)])
+    sizes = [
+        hs.cluster_collisions(
+            collisions_at(points), method="dbscan", eps=50, min_samples=least
+        ).clusters.collisions.tolist()
+        for least in (None, 5)
+    ]
+    assert sizes == [[6], [6, 4]]
+
+
 def test_nothing_dense_enough_is_a_result(town):
     clusters = hs.cluster_collisions(town[60:], method=DENSITY)
     assert clusters.clusters.empty
@@ -78,7 +90,8 @@ def test_batches_cut_no_hotspot(camden, monkeypatch):
 
 def test_camden_has_30_hotspots_at_50_m_and_none_of_any_method_is_out_of_bounds(camden):
     clusters = hs.cluster_collisions(camden, method=DENSITY)
-    assert clusters.searches["dbscan"].settings == {"eps": 50, "min_samples": 5}
+    assert clusters.searches["dbscan"].reason.startswith("Chose 5 points within 50 m")
+    assert clusters.clusters["name"].str.match(r"A\d+.* at TQ ").sum() > 20
     assert clusters.labels.dbscan.nunique() == 30
     assert clusters.clusters.collisions.min() >= 5
     assert clusters.clusters.width_m.max() <= 1000

@@ -50,6 +50,17 @@ def cluster_summary(clusters: Clusters, method: str) -> str:
     return f"{METHODS[method]} finds {found}, with {labels.count():,} of the {counted(len(labels), 'collision')}."
 
 
+def _finding(clusters: Clusters, method: str) -> str:
+    found = clusters.clusters[clusters.clusters.method == method]
+    if method not in DENSITY_METHODS or len(found) < 2:
+        return cluster_summary(clusters, method)
+    largest, share = found.iloc[0], clusters.labels[method].notna().mean()
+    return (
+        f"{len(found):,} hotspots hold {share:.0%} of the collisions. "
+        f"The largest, {largest['name']}, has {largest.collisions:,}."
+    )
+
+
 def clusters_section(clusters: Clusters) -> Section:
     """A map and a pane for each method, hotspots first."""
     layers, points = _layers(clusters), xy(clusters.collisions)
@@ -67,7 +78,7 @@ def clusters_section(clusters: Clusters) -> Section:
         "clusters",
         "Hotspots and zones",
         blocks,
-        findings=[cluster_summary(clusters, methods[0])],
+        findings=[_finding(clusters, methods[0])],
         figures=[Figure(f"{first.nunique():,}", kind_of(methods[0]) + "s" * (first.nunique() != 1), detail)],
         headline=[replace(layers[methods[0]][-1], choice=None)],
         method=_METHOD,
@@ -85,7 +96,6 @@ def _layers(clusters: Clusters) -> dict[str, list[Layer]]:
     layers = {}
     for method in sorted(clusters.searches, key=lambda method: method not in DENSITY_METHODS):
         frame = clusters.clusters[clusters.clusters.method == method].head(_MOST_SHOWN)
-        frame = frame.assign(name=f"{kind_of(method).capitalize()} " + frame.cluster.astype("str"))
         fields = [field for field in _FIELDS if frame[field.name].notna().any()]
         layer = partial(Layer, title="name", fields=fields, choice=METHODS[method])
         if method in DENSITY_METHODS:
@@ -111,9 +121,10 @@ def _pane(clusters: Clusters, method: str, layer: Layer, points: np.ndarray) -> 
         caption = "A condition is listed only where chance is an unlikely cause. Most small clusters have none."
         if found.labels.max() >= _MOST_SHOWN:
             caption += f" The page has the largest {_MOST_SHOWN:,}, and clusters.csv has them all."
-        columns = [Column("cluster", kind_of(method).capitalize(), "{:d}"), *layer.fields]
+        place = [Column("name", "Place")] if method in DENSITY_METHODS else []
+        columns = [Column("cluster", kind_of(method).capitalize(), "{:d}"), *place, *layer.fields]
         blocks.append(Table(f"{METHODS[method]} {kind_of(method)}s", layer.frame, columns, link=layer, caption=caption))
-    details: list[Block] = [candidates_table(found)]
+    details: list[Block] = [candidates_table(found, unit="m")]
     if method not in DENSITY_METHODS:
         details = [*_nearby_maps(found, points, clusters.collisions), *silhouette_plot(points, found.labels), *details]
     return [*blocks, *tuning_charts(found, unit="m"), Details("The other candidates", details)]

@@ -33,6 +33,7 @@ def segments_section(segments: Segments) -> Section:
     """What the segments are, what sets them apart, and how they were chosen."""
     found, verdict = segments.search, segments.verdict
     scaled = (segments.model.preparation.scale != 1).any()
+    unit = "standard deviations" if scaled else "own units"
     blocks: list[Block] = [] if verdict.real and not verdict.better_method else [Note(verdict.sentence, "Caution")]
     if len(segments.segments):
         blocks += [
@@ -49,10 +50,10 @@ def segments_section(segments: Segments) -> Section:
     blocks += [
         Heading("How they were chosen"),
         found.reason,
-        *tuning_charts(found, unit="standard deviations" if scaled else "own units"),
+        *tuning_charts(found, unit=unit),
         *nearby_pictures(segments),
         *silhouette_plot(segments.points, found.labels),
-        Details("Every candidate", [candidates_table(found)]),
+        Details("Every candidate", [candidates_table(found, unit=unit)]),
     ]
     method = (
         f"The rows were clustered by {METHODS[found.method]} on {listed(segments.model.features, most=30)}, "

@@ -1,5 +1,7 @@
 """How a clustering was chosen, for collisions and tables alike: curves, candidates and the silhouette plot."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,12 +19,12 @@ _CURVES = {
     "bic": ("BIC", "Lower is better."),
 }
 _COLUMNS = (
-    Column("eps", "Eps"),
+    Column("eps", "Eps ({unit})"),
     Column("min_samples", "Min samples", "{:d}"),
     Column("min_cluster_size", "Min size", "{:d}"),
     Column("k", "Clusters", "{:,.0f}"),
     Column("noise_share", "Noise", "{:.0%}"),
-    Column("largest_width", "Widest"),
+    Column("largest_width", "Widest ({unit})"),
     Column("dbcv", "DBCV", "{:.3f}"),
     Column("dbcv_error", "DBCV error", "{:.3f}"),
     Column("silhouette", "Silhouette", "{:.3f}"),
@@ -31,6 +33,7 @@ _COLUMNS = (
     Column("stability", "Stability", "{:.2f}"),
 )
 _SPREAD_COLUMNS = (
+    Column("smallest", "Smallest", "{:,.0f}"),
     Column("calinski_harabasz", "Calinski-Harabasz", "{:,.0f}"),
     Column("inertia", "WCSS"),
     Column("bcss", "BCSS"),
@@ -50,13 +53,14 @@ def tuning_charts(found: Search, *, unit: str) -> list[Block]:
     return [Row(charts)] if charts else []
 
 
-def candidates_table(found: Search) -> Table:
+def candidates_table(found: Search, *, unit: str = "standard deviations") -> Table:
     """Every candidate, with the scores that apply to its method."""
     scores, dense = found.scores, found.method in DENSITY_METHODS
     wanted = _COLUMNS if dense else (*_COLUMNS, *_SPREAD_COLUMNS)
     columns = [
         column for column in wanted if column.name == "k" or (column.name in scores and scores[column.name].any())
     ]
+    columns = [replace(column, label=column.label.format(unit=unit)) for column in columns]
     caption = "A score with an error was measured on a sample, and the error is its standard error. " + (
         "Silhouette and Davies-Bouldin leave out the noise, which flatters them, so they decide nothing. A setting "
         "with too few clusters, too many, or one too wide has no scores."
