@@ -13,3 +13,4 @@ parts.toolbar.append(parts.search);
 holder.before(parts.toolbar);
 holder.after(parts.footer);
 explored.invalidateSize();
+if (data.synthetic) explored.attributionControl.addAttribution("Synthetic data");
