@@ -15,6 +15,8 @@ that the source lacks is absent, and an unknown value is missing, never a code o
 | `ROAD_USERS` (was one hurt?) and `MOVEMENTS` (did any vehicle do it?) | nullable boolean |
 """
 
+import pandas as pd
+
 SEVERITIES = ("fatal", "serious", "slight")
 ROAD_CLASSES = ("motorway", "A", "B", "C", "unclassified")
 
@@ -33,3 +35,10 @@ LABELS = {
 
 ROAD_USERS = ("pedestrian", "cyclist", "motorcyclist", "child")
 MOVEMENTS = ("turning_right", "turning_left", "overtaking", "skidding")
+
+
+def is_synthetic(table: pd.DataFrame | None) -> bool:
+    """Whether a table of any kind says that it is generated, by a true `synthetic` column as the demo's have."""
+    if table is None or "synthetic" not in table:
+        return False
+    return any(str(value).lower() in ("true", "1", "1.0") for value in table["synthetic"].unique())

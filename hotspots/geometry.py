@@ -45,3 +45,15 @@ def xy(points: gpd.GeoDataFrame | gpd.GeoSeries) -> np.ndarray:
     if len(coordinates) != len(points) or not np.isfinite(coordinates).all():
         raise InputError("Every row needs one point as its position. Drop the rows that have none.")
     return coordinates
+
+
+def area_of(points: np.ndarray, shapes: np.ndarray, *, tolerance_m: float = 0) -> np.ndarray:
+    """The position of the shape that holds each point, or failing that is within the tolerance. Else -1."""
+    found = np.full(len(points), -1)
+    shape, point = shapely.STRtree(points).query(shapes, "intersects")
+    # Written last to first, so that a point on a border goes to the first of its areas.
+    found[point[::-1]] = shape[::-1]
+    if tolerance_m and (outside := np.flatnonzero(found < 0)).size:
+        point, shape = shapely.STRtree(shapes).query_nearest(points[outside], tolerance_m, all_matches=False)
+        found[outside[point]] = shape
+    return found

@@ -7,9 +7,8 @@ import geopandas as gpd
 
 from hotspots.jobs.part import Part
 from hotspots.jobs.read import Reading, load
-from hotspots.jobs.roads import load_roads, load_traffic
+from hotspots.jobs.roads import load_traffic
 from hotspots.report.sections.corridors import corridor_findings, corridors_section
-from hotspots.report.sections.overview import overview_section
 from hotspots.safety.corridors import LENGTH_M, Corridors, rank_corridors
 from hotspots.safety.roads import SNAP_M
 from hotspots.sources.collisions import Records
@@ -22,13 +21,12 @@ def run_corridors(
     reading: Reading, roads_path: Path, *, traffic_path: Path | None, length_m: float, snap_m: float, until: int | None
 ) -> list[Part]:
     """Read the collisions, roads and traffic, and rank the stretches."""
-    loaded = load(reading)
-    collisions = loaded.records.collisions
-    roads, roads_part = load_roads(roads_path, collisions)
+    loaded = load(reading, roads_path=roads_path)
     traffic, traffic_part = load_traffic(traffic_path) if traffic_path else (None, Part())
-    overview = Part(sections=[overview_section(collisions, areas=loaded.selected_areas, roads=roads)])
-    ranked = corridors_part(loaded.records, roads, traffic=traffic, length_m=length_m, snap_m=snap_m, until=until)
-    return [loaded.part, roads_part, traffic_part, overview, ranked]
+    ranked = corridors_part(
+        loaded.records, loaded.roads, traffic=traffic, length_m=length_m, snap_m=snap_m, until=until
+    )
+    return [loaded.part, traffic_part, ranked]
 
 
 def corridors_part(

@@ -6,7 +6,6 @@ import geopandas as gpd
 
 from hotspots.jobs.part import Part
 from hotspots.jobs.read import Reading, load
-from hotspots.report.sections.overview import overview_section
 from hotspots.report.sections.patterns import pattern_findings, patterns_section
 from hotspots.safety.patterns import find_patterns
 from hotspots.sources.collisions import Records
@@ -16,20 +15,16 @@ def run_patterns(
     reading: Reading, *, roads_path: Path | None, cell_m: float | None, fdr: float, simulations: int, seed: int
 ) -> list[Part]:
     """Hot and cold spots and, given roads, DBSCAN's hotspots against chance."""
-    loaded = load(reading)
+    loaded = load(reading, roads_path=roads_path)
     parts = [loaded.part, patterns_part(loaded.records, loaded.selected_areas, cell_m=cell_m, fdr=fdr)]
     if roads_path is None:
         return parts
 
     from hotspots.jobs.chance import chance_part
-    from hotspots.jobs.roads import load_roads
     from hotspots.safety.clusters import cluster_collisions
 
-    collisions = loaded.records.collisions
-    roads, roads_part = load_roads(roads_path, collisions)
-    clusters = cluster_collisions(collisions, method="dbscan", explain=False, seed=seed)
-    overview = Part(sections=[overview_section(collisions, areas=loaded.selected_areas, roads=roads)])
-    return [*parts, roads_part, overview, chance_part(clusters, roads, simulations=simulations, seed=seed)]
+    clusters = cluster_collisions(loaded.records.collisions, method="dbscan", explain=False, seed=seed)
+    return [*parts, chance_part(clusters, loaded.roads, simulations=simulations, seed=seed)]
 
 
 def patterns_part(

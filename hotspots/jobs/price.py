@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.jobs.part import Part
 from hotspots.pricing.dislocation import Totals
 from hotspots.pricing.tariff import PRICED, Tariff
 from hotspots.report.exports import WORKBOOK_ROWS
 from hotspots.report.sections.dislocation import priced_finding, priced_section
-from hotspots.sources.claims import is_synthetic
 from hotspots.sources.drivers import read_driver_chunks
 from hotspots.sources.postcodes import read_postcodes
 from hotspots.sources.tariffs import read_tariff

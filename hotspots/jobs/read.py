@@ -11,7 +11,8 @@ import geopandas as gpd
 
 from hotspots.errors import InputError
 from hotspots.geometry import BNG, DEGREES
-from hotspots.jobs.part import Part
+from hotspots.jobs.part import Part, merged
+from hotspots.jobs.roads import load_roads
 from hotspots.sources.areas import read_areas
 from hotspots.sources.collisions import Records, read_records
 from hotspots.sources.dates import DateOrder
@@ -48,6 +49,7 @@ class Loaded:
     records: Records
     areas: gpd.GeoDataFrame | None
     """The whole of --areas, or the store's LSOAs in and within the margin of the selection."""
+    roads: gpd.GeoDataFrame | None
     part: Part
     selected: frozenset[str] | None = None
     """The codes of the areas in the selected place. None if no place is selected, or they cannot be told."""
@@ -58,8 +60,8 @@ class Loaded:
         return _only(self.areas, self.selected)
 
 
-def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loaded:
-    """Read the collisions and the areas. With no source, both come from the store."""
+def load(reading: Reading, *, margin_m: float = 0, homes: bool = False, roads_path: Path | None = None) -> Loaded:
+    """Read the collisions, the areas and any roads. With no source, the first two come from the store."""
     from hotspots.report.sections.overview import overview_section
     from hotspots.report.sections.quality import quality_section
 
@@ -77,11 +79,12 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         areas = areas.to_crs(records.collisions.crs)
         if reading.selection.has_place:
             selected = selected_codes(areas, reading.selection, records.collisions, load_lookup(reading.lookup))
+    roads, roads_part = load_roads(roads_path, records.collisions) if roads_path else (None, Part())
     account = records.account
     part = Part(
         summary=[_headline(records)],
         sections=[
-            overview_section(records.collisions, areas=_only(areas, selected)),
+            overview_section(records.collisions, areas=_only(areas, selected), roads=roads),
             quality_section(records.tables, records.set_aside, account=str(account)),
         ],
         tables={"set_aside": records.set_aside},
@@ -95,7 +98,7 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False) -> Loade
         credits=credits,
         synthetic=records.synthetic,
     )
-    return Loaded(records, areas, part, selected)
+    return Loaded(records, areas, roads, merged([part, roads_part]), selected)
 
 
 def load_areas(reading: Reading) -> tuple[gpd.GeoDataFrame | None, list[str]]:

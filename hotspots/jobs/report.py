@@ -15,9 +15,8 @@ from hotspots.jobs.part import Part
 from hotspots.jobs.patterns import patterns_part
 from hotspots.jobs.pricing import MARGIN_M, Pricing, pricing_parts
 from hotspots.jobs.read import Reading, load
-from hotspots.jobs.roads import load_roads, load_traffic
+from hotspots.jobs.roads import load_traffic
 from hotspots.jobs.sites import SiteOptions, sites_part
-from hotspots.report.sections.overview import overview_section
 from hotspots.safety.clusters import cluster_collisions
 from hotspots.safety.ranking import margin_for
 from hotspots.sources.assumptions import read_assumptions
@@ -44,13 +43,10 @@ def run_report(
         existing(path)
     assumptions = read_assumptions(pricing.assumptions)
     rated = bool(reading.areas or pricing.claims or not reading.sources)
-    loaded = load(reading, margin_m=max(margin_for(sites.radius_m), MARGIN_M * rated), homes=rated)
-    records, roads = loaded.records, None
+    margin_m = max(margin_for(sites.radius_m), MARGIN_M * rated)
+    loaded = load(reading, margin_m=margin_m, homes=rated, roads_path=roads_path)
+    records, roads = loaded.records, loaded.roads
     parts = [loaded.part, Part(inputs=[pricing.assumptions] if pricing.assumptions else [])]
-    if roads_path:
-        roads, roads_part = load_roads(roads_path, records.collisions)
-        overview = overview_section(records.collisions, areas=loaded.selected_areas, roads=roads)
-        parts.append(replace(roads_part, sections=[overview]))
 
     parts.append(sites_part(records, sites, roads=roads, assumptions=assumptions))
     if len(records.coverage.by_year) > 1:

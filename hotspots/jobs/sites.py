@@ -10,8 +10,6 @@ import pandas as pd
 from hotspots.assumptions import DEFAULTS, Assumptions
 from hotspots.jobs.part import Part
 from hotspots.jobs.read import Reading, load
-from hotspots.jobs.roads import load_roads
-from hotspots.report.sections.overview import overview_section
 from hotspots.report.sections.sites import budget_finding, site_findings, site_lines, sites_section
 from hotspots.safety.appraisal import appraise, check_terms
 from hotspots.safety.ranking import RADIUS_M, margin_for
@@ -58,13 +56,9 @@ def run_sites(
     )
     if options.rule is not None:
         Rule.parse(options.rule, radius_m=options.radius_m)
-    loaded = load(reading, margin_m=margin_for(options.radius_m))
-    parts, roads = [loaded.part, Part(inputs=[assumptions_path] if assumptions_path else [])], None
-    if roads_path:
-        roads, roads_part = load_roads(roads_path, loaded.records.collisions)
-        overview = overview_section(loaded.records.collisions, areas=loaded.areas, roads=roads)
-        parts.append(replace(roads_part, sections=[overview]))
-    return [*parts, sites_part(loaded.records, options, roads=roads, assumptions=assumptions)]
+    loaded = load(reading, margin_m=margin_for(options.radius_m), roads_path=roads_path)
+    ranked = sites_part(loaded.records, options, roads=loaded.roads, assumptions=assumptions)
+    return [loaded.part, Part(inputs=[assumptions_path] if assumptions_path else []), ranked]
 
 
 def sites_part(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hotspots.assumptions import Assumptions
 from hotspots.clustering.segments import Segments
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.jobs.part import Part
 from hotspots.jobs.price import dislocation_tables, status_notes
@@ -22,7 +23,6 @@ from hotspots.report.sections.drivers import driver_findings, drivers_section
 from hotspots.report.sections.premiums import premium_findings, premiums_section
 from hotspots.sources.areas import read_areas
 from hotspots.sources.assumptions import read_assumptions
-from hotspots.sources.claims import is_synthetic
 from hotspots.sources.drivers import read_drivers
 from hotspots.sources.postcodes import read_postcodes
 from hotspots.sources.tables import find_column
@@ -41,7 +41,7 @@ def run_tariff(
         if territories is None:
             raise InputError("--areas gives the boundaries of the territories. Give --territories FILE too.")
         territories = _with_boundaries(territories, read_areas(areas_path))
-    synthetic = territories is not None and is_synthetic(territories)
+    synthetic = is_synthetic(territories)
     parts = tariff_parts(drivers_path, pricing, territories, synthetic=synthetic, seed=seed)
     if pricing.compare_by and "premiums_by_group" not in parts[-1].tables:
         raise InputError(f"--compare-by: neither the drivers nor the territories have a column {pricing.compare_by}.")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 import geopandas as gpd
 import pandas as pd
 
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.jobs.part import Part
 from hotspots.jobs.pricing_options import Pricing
@@ -16,7 +17,7 @@ from hotspots.pricing.territories import Territories, rate_territories
 from hotspots.report.sections.territories import territories_section, territory_findings
 from hotspots.safety.clusters import Clusters
 from hotspots.sources.assumptions import read_assumptions
-from hotspots.sources.claims import is_synthetic, read_claims
+from hotspots.sources.claims import read_claims
 from hotspots.sources.collisions import Records
 from hotspots.sources.tables import find_column
 from hotspots.sources.tariffs import read_territories
@@ -33,7 +34,7 @@ def run_territories(reading: Reading, pricing: Pricing, *, seed: int = 0) -> lis
         if str(reading.selection):
             raise InputError(f"{reading.selection} selects collisions, and no SOURCE was given. Leave it out.")
         (areas, notes), records, selected = load_areas(reading), None, None
-        read = Part(inputs=area_files(reading), notes=notes, synthetic=areas is not None and is_synthetic(areas))
+        read = Part(inputs=area_files(reading), notes=notes, synthetic=is_synthetic(areas))
     else:
         loaded = load(reading, margin_m=MARGIN_M, homes=True)
         areas, records, selected, read = loaded.areas, loaded.records, loaded.selected, loaded.part
@@ -81,7 +82,7 @@ def territories_part(
         choices={"territories": _choices(territories, pricing)},
         inputs=[path for path in (pricing.claims, pricing.current, pricing.assumptions) if path],
         notes=[*territories.notes, *[f"The claims were not used: the basis is {territories.basis}."] * unused],
-        synthetic=any(is_synthetic(table) for table in (claims, areas) if table is not None),
+        synthetic=is_synthetic(claims) or is_synthetic(areas),
     )
 
 

@@ -9,8 +9,7 @@ import pandas as pd
 import shapely
 
 from hotspots.errors import InputError
-from hotspots.geometry import BNG, DEGREES
-from hotspots.pricing.region import area_of
+from hotspots.geometry import BNG, DEGREES, area_of
 from hotspots.pricing.rows import area_keys, as_codes, code_keys, positions_in, refuse_rows, require_columns
 
 NO_HOME = "no home given"

@@ -10,8 +10,9 @@ import shapely
 from scipy import sparse
 
 from hotspots.assumptions import Proxy
+from hotspots.geometry import area_of
 from hotspots.pricing.neighbours import fading_weights, spacing_m
-from hotspots.pricing.region import Region, area_of
+from hotspots.pricing.region import Region
 from hotspots.pricing.rows import positions_in
 
 _SMALLEST_SHARE = 0.01

@@ -114,15 +114,3 @@ def at_edge(centres: np.ndarray, known: np.ndarray, reach_m: float) -> np.ndarra
     rim = outline(centres[known]).boundary
     shapely.prepare(rim)
     return ~known | shapely.dwithin(rim, shapely.points(centres), reach_m)
-
-
-def area_of(points: np.ndarray, shapes: np.ndarray, *, tolerance_m: float = 0) -> np.ndarray:
-    """The position of the shape that holds each point, or failing that is within the tolerance. Else -1."""
-    found = np.full(len(points), -1)
-    shape, point = shapely.STRtree(points).query(shapes, "intersects")
-    # Written last to first, so that a point on a border goes to the first of its areas.
-    found[point[::-1]] = shape[::-1]
-    if tolerance_m and (outside := np.flatnonzero(found < 0)).size:
-        point, shape = shapely.STRtree(shapes).query_nearest(points[outside], tolerance_m, all_matches=False)
-        found[outside[point]] = shape
-    return found

@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import shapely
 
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
-from hotspots.geometry import in_metres
+from hotspots.geometry import area_of, in_metres
 from hotspots.sources.names import find_column, plain
 from hotspots.sources.selection import LSOA_CODE
 from hotspots.sources.values import among, as_text, refuse_cells, require_numbers
@@ -52,8 +52,8 @@ def clean_areas(layer: gpd.GeoDataFrame, *, source: str = "The areas", code: str
     ):
         values["name"] = as_text(layer[name])
     values |= amounts_in(layer, source=source)
-    if flag := find_column(layer.columns, "synthetic"):
-        values["synthetic"] = as_text(layer[flag]).str.lower().isin(["true", "1"])
+    if is_synthetic(layer):
+        values["synthetic"] = True
     shapes = layer.geometry.to_numpy().copy()
     broken = ~shapely.is_valid(shapes)
     shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
@@ -102,10 +102,7 @@ def are_lsoas(areas: gpd.GeoDataFrame) -> bool:
 
 def locate(points: gpd.GeoSeries, areas: gpd.GeoDataFrame) -> pd.Series:
     """The code of the area that each point is in. A point on a border goes to the first area."""
-    shapes = areas.geometry.to_crs(points.crs).to_numpy()
-    area, point = shapely.STRtree(points.to_numpy()).query(shapes, predicate="intersects")
-    found = np.full(len(points), len(areas))
-    np.minimum.at(found, point, area)
+    found = area_of(points.to_numpy(), areas.geometry.to_crs(points.crs).to_numpy())
     return areas["area"].reset_index(drop=True).reindex(found).set_axis(points.index)
 
 

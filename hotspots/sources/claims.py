@@ -53,11 +53,6 @@ def standard_columns(
     return pd.concat([pd.DataFrame(read, table.index), table.drop(columns=list(found.values()))], axis=1)
 
 
-def is_synthetic(table: pd.DataFrame) -> bool:
-    """Whether the table says that it was generated."""
-    return "synthetic" in table and bool(as_text(table["synthetic"].head()).str.lower().isin(["true", "1"]).any())
-
-
 def _counted(claims: pd.Series) -> pd.Series:
     """Some tables say only whether there was a claim."""
     return claims if pd.api.types.is_numeric_dtype(claims) else as_text(claims).str.lower().replace(_YES_NO)

@@ -7,7 +7,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from hotspots.columns import SEVERITIES
+from hotspots.columns import SEVERITIES, is_synthetic
 from hotspots.errors import InputError
 from hotspots.geometry import BNG
 from hotspots.sources import remarks
@@ -76,7 +76,7 @@ def read_records(
         ground = ground_of(rows[rows["here"] & sound], selection, geography, fetched.crs)
         near = is_near(points_of(others, fetched.crs), ground, margin_m)
         beyond = finished_table(others[near], fetched.crs, columns=collisions.columns)
-    synthetic = "synthetic" in used and bool((used["synthetic"] == 1).any())
+    synthetic = is_synthetic(used)
     official = fetched.crs == BNG and not synthetic and any(layout.is_stats19 for layout in layouts)
     return Records(
         collisions=collisions,

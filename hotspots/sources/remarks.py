@@ -22,7 +22,7 @@ def gaps(collisions: pd.DataFrame) -> list[str]:
     """What is absent or partly known, and what that turns off."""
     notes = []
     if "year" not in collisions:
-        notes.append("The collisions have no dates, so yearly rates, backtests and trends are off.")
+        notes.append("The collisions have no dates, so rates are for the whole period, with no backtest or trend.")
     elif "date" not in collisions:
         notes.append("The collisions have years but no dates, so each year is taken to be whole.")
     elif undated := int(collisions["date"].isna().sum()):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from hotspots.columns import ROAD_CLASSES
+from hotspots.columns import ROAD_CLASSES, is_synthetic
 from hotspots.errors import InputError
 from hotspots.geometry import DEGREES, in_metres
 from hotspots.sources.tables import as_text, match_columns
@@ -78,7 +78,7 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
     if "other_tags" in layer:
         text["ref"] = text.ref.fillna(layer["other_tags"].astype("str").str.extract('"ref"=>"([^"]+)"')[0])
     kind = text.highway.str.lower().str.removesuffix("_link")
-    number = road_numbers(text.ref)
+    number = standard_numbers(text.ref)
     road_class = kind.map(_CLASSES).fillna(number.str[0].str.lower().map(_CLASSES))
 
     # OpenStreetMap's lines include railways, rivers and walls, which have no road type.
@@ -99,7 +99,7 @@ def read_road_file(path: str | Path, *, near: gpd.GeoDataFrame | None = None) ->
         {"name": text["name"], "number": number, "road_class": pd.Categorical(road_class, ROAD_CLASSES)},
         geometry=layer.geometry.force_2d(),
     )
-    synthetic = "synthetic" in layer and bool(layer["synthetic"].any())
+    synthetic = is_synthetic(layer)
     owners = {_OSM_CREDIT: osm, _OS_CREDIT: "road_function" in found}
     credits = tuple(credit for credit, due in owners.items() if due and not synthetic)
     return RoadFile(roads[used], left_out.value_counts(), credits, synthetic)
@@ -122,7 +122,7 @@ def _lines_near(path: Path, places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return near
 
 
-def road_numbers(text: pd.Series) -> pd.Series:
+def standard_numbers(text: pd.Series) -> pd.Series:
     """One spelling for each road: 'A58(M)' from 'a58m', and the first of 'A40;A41'. Missing with no digits."""
     first = text.astype("str").str.upper().str.replace(r"[;,/].*|\s", "", regex=True)
     return first.str.replace(r"(\d)M$", r"\1(M)", regex=True).where(first.str.contains(r"\d"))

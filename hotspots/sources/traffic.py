@@ -5,9 +5,10 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.geometry import BNG, DEGREES, in_metres
-from hotspots.sources.roads import road_numbers
+from hotspots.sources.roads import standard_numbers
 from hotspots.sources.tables import as_text, match_columns, read_table, refuse_cells, require_numbers
 
 _COLUMNS = {
@@ -22,7 +23,6 @@ _COLUMNS = {
     "northing": (),
     "longitude": ("lon",),
     "latitude": ("lat",),
-    "synthetic": (),
 }
 
 
@@ -49,12 +49,10 @@ def read_traffic(path: str | Path) -> gpd.GeoDataFrame:
         {
             "count_point": as_text(cells[found["count_point_id"]]) if "count_point_id" in found else None,
             "year": numbers("year").astype(int) if "year" in found else 0,
-            "number": road_numbers(cells[found["road_name"]]) if "road_name" in found else None,
+            "number": standard_numbers(cells[found["road_name"]]) if "road_name" in found else None,
             "link_length_km": numbers("link_length_km", blanks=True) if "link_length_km" in found else float("nan"),
             "direction": cells[found["direction_of_travel"]] if "direction_of_travel" in found else "",
-            "synthetic": cells[found["synthetic"]].astype("str").str.lower().isin(["true", "1"])
-            if "synthetic" in found
-            else False,
+            "synthetic": is_synthetic(cells),
             "vehicles_a_day": flow,
             "x": x,
             "y": y,

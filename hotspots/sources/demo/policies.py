@@ -13,8 +13,8 @@ def drivers(random: np.random.Generator, areas: pd.DataFrame, *, count: int = 3_
     return pd.DataFrame(
         {
             "id": [f"SYN{number:05d}" for number in range(1, count + 1)],
-            "mean_dist_day": random.normal(distance, distance_sd).clip(1).round(2),
-            "mean_over_speed_perc": random.normal(speeding, speeding_sd).clip(0, 100).round().astype(int),
+            "mean_dist_day": random.normal(distance, distance_sd, count).clip(1).round(2),
+            "mean_over_speed_perc": random.normal(speeding, speeding_sd, count).clip(0, 100).round().astype(int),
             "lsoa": _homes(random, areas, count)["code"],
         }
     )
