@@ -7,7 +7,9 @@ that the source lacks is absent, and an unknown value is missing, never a code o
 | --- | --- |
 | `collision_index` | text, unique |
 | `date` | datetime64, midnight |
-| `year`, `hour`, `speed_limit` (mph), `vehicles`, `casualties`, `road_number`, `second_road_number` | nullable integer |
+| `year`, `hour`, `speed_limit` (mph), `vehicles`, `casualties` | nullable integer |
+| `road_number`, `second_road_number` | nullable integer |
+| `synthetic` | true, on generated data alone |
 | `easting`, `northing` | float, equal to the geometry |
 | `lsoa`, `authority` | text, as recorded |
 | `adjusted_serious` | float: DfT's probability that the collision was serious |
@@ -37,8 +39,8 @@ ROAD_USERS = ("pedestrian", "cyclist", "motorcyclist", "child")
 MOVEMENTS = ("turning_right", "turning_left", "overtaking", "skidding")
 
 
-def is_synthetic(table: pd.DataFrame | None) -> bool:
+def is_synthetic(table: object) -> bool:
     """Whether a table of any kind says that it is generated, by a true `synthetic` column as the demo's have."""
-    if table is None or "synthetic" not in table:
+    if not isinstance(table, pd.DataFrame) or "synthetic" not in table:
         return False
     return any(str(value).lower() in ("true", "1", "1.0") for value in table["synthetic"].unique())

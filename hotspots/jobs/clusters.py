@@ -1,33 +1,23 @@
 """`hotspots cluster`: zones and hotspots."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hotspots.clustering.options import DENSITY_METHODS
+from hotspots.jobs.chance import chance_part
 from hotspots.jobs.part import Part
 from hotspots.jobs.read import Reading, load
 from hotspots.report.sections.clusters import cluster_summary, clusters_section
-from hotspots.report.sections.overview import overview_section
 from hotspots.safety.clusters import Clusters, cluster_collisions
 
 
 def run_cluster(reading: Reading, *, roads_path: Path | None = None, seed: int = 0, **options: Any) -> list[Part]:
     """`options` are those of `cluster_collisions`. With roads, the hotspots are also tested against chance."""
-    loaded = load(reading)
-    collisions = loaded.records.collisions
-    if roads_path is None:
-        return [loaded.part, clusters_part(cluster_collisions(collisions, seed=seed, **options))]
-
-    from hotspots.jobs.chance import chance_part
-    from hotspots.jobs.roads import load_roads
-
-    roads, roads_part = load_roads(roads_path, collisions)
-    roads_part = replace(roads_part, sections=[overview_section(collisions, areas=loaded.areas, roads=roads)])
-    clusters = cluster_collisions(collisions, roads=roads, seed=seed, **options)
-    parts = [loaded.part, roads_part, clusters_part(clusters)]
-    if any(method in DENSITY_METHODS for method in clusters.searches):
-        parts.append(chance_part(clusters, roads, seed=seed))
+    loaded = load(reading, roads_path=roads_path)
+    clusters = cluster_collisions(loaded.records.collisions, roads=loaded.roads, seed=seed, **options)
+    parts = [loaded.part, clusters_part(clusters)]
+    if loaded.roads is not None and any(method in DENSITY_METHODS for method in clusters.searches):
+        parts.append(chance_part(clusters, loaded.roads, seed=seed))
     return parts
 
 

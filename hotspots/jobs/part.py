@@ -34,6 +34,8 @@ class Part:
     """On data quality and on what was left out. Shown on standard error and at the end of the page."""
     credits: Sequence[str] = ()
     synthetic: bool = False
+    place: str = ""
+    """Where the run is about, for the headline."""
     afterwards: Callable[[], "Part"] | None = None
     """What is known only once the streams have been written, such as their totals."""
 
@@ -52,4 +54,5 @@ def merged(parts: Sequence[Part]) -> Part:
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         credits=list(dict.fromkeys(credit for part in parts for credit in part.credits)),
         synthetic=any(part.synthetic for part in parts),
+        place=next((part.place for part in parts if part.place), ""),
     )

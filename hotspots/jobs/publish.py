@@ -15,7 +15,7 @@ from hotspots.jobs.folder import RECORD, files_in, replacing_run, sha256
 from hotspots.jobs.part import Part, merged
 from hotspots.report.exports import write_csv, write_geopackage, write_workbook
 from hotspots.report.page import render_page
-from hotspots.words import SYNTHETIC, listed
+from hotspots.words import SYNTHETIC
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +43,6 @@ class Request:
     line: str
     selection: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
-
-    @property
-    def title(self) -> str:
-        """The page's headline."""
-        authorities = self.selection.get("authority")
-        return _TITLES[self.command] + (f" in {listed(authorities, most=3)}" if authorities else "")
 
 
 def publish(parts: Sequence[Part], out: Path, request: Request) -> Part:
@@ -93,7 +87,7 @@ def _write_results(run: Part, folder: Path, request: Request) -> None:
     write_geopackage(run.tables, folder / "results.gpkg")
     page = render_page(
         run.sections,
-        title=request.title,
+        title=_TITLES[request.command] + (f" in {run.place}" if run.place else ""),
         command=request.line,
         notes=run.notes,
         credits=run.credits,

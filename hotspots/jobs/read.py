@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 
 from hotspots.errors import InputError
 from hotspots.geometry import BNG, DEGREES
@@ -97,6 +98,7 @@ def load(reading: Reading, *, margin_m: float = 0, homes: bool = False, roads_pa
         notes=[*records.notes, *notes, *(["Rows set aside are listed in set_aside.csv."] * bool(account.set_aside))],
         credits=credits,
         synthetic=records.synthetic,
+        place=_place(records.collisions),
     )
     return Loaded(records, areas, roads, merged([part, roads_part]), selected)
 
@@ -154,6 +156,12 @@ def _with_exposure(areas: gpd.GeoDataFrame, reading: Reading) -> tuple[gpd.GeoDa
     return areas, notes
 
 
+def _place(collisions: gpd.GeoDataFrame) -> str:
+    """The one authority that recorded nearly all the collisions, if it has a name."""
+    shares = collisions.get("authority", pd.Series()).value_counts() / len(collisions)
+    return next((name for name, share in shares.items() if share > 0.9 and not any(map(str.isdigit, name))), "")
+
+
 def _headline(records: Records) -> str:
     collisions = records.collisions
     line = counted(len(collisions), "collision") + (f" in {records.coverage}" if records.coverage.years else "")
@@ -202,8 +210,6 @@ def _save(records: Records, out: Path, *, inputs: Sequence[Path]) -> None:
         # A CSV cannot name its projection, so the degrees are what it reads back by.
         degrees = collisions.geometry.to_crs(DEGREES)
         table = table.assign(longitude=degrees.x, latitude=degrees.y)
-    if records.synthetic:
-        table = table.assign(synthetic=True)
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name}.{os.getpid()}")
     try:

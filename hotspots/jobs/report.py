@@ -53,7 +53,7 @@ def run_report(
         parts.append(
             _if_possible("backtest", lambda: backtest_part(records, top=sites.top, radius_m=sites.radius_m, seed=seed))
         )
-    clusters = cluster_collisions(records.collisions, seed=seed, **search)
+    clusters = cluster_collisions(records.collisions, roads=roads, seed=seed, **search)
     parts.append(clusters_part(clusters))
     parts.append(_if_possible("hot and cold spots", lambda: patterns_part(records, loaded.selected_areas)))
     if roads is None:

@@ -10,6 +10,7 @@ import pandas as pd
 from hotspots.clustering.features import feature_values, identifiers
 from hotspots.clustering.segmentation import Segmentation
 from hotspots.clustering.segments import segment
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.jobs.part import Part
 from hotspots.report.sections.first_look import first_look_section
@@ -100,8 +101,7 @@ def _rows_part(path: Path, table: pd.DataFrame, model: Segmentation) -> Part:
     set_aside = pd.DataFrame(
         {"file": path.name, "row": numbers[aside], "reason": "no " + gaps[aside].idxmax(axis=1).astype("str")}
     )
-    synthetic = "synthetic" in table and table["synthetic"].astype("str").str.lower().isin(["true", "1"]).any()
-    return Part(tables={"labels": labels, "set_aside": set_aside}, inputs=[path], synthetic=bool(synthetic))
+    return Part(tables={"labels": labels, "set_aside": set_aside}, inputs=[path], synthetic=is_synthetic(table))
 
 
 def _lines(segments: pd.DataFrame, *, most: int = 20) -> list[str]:

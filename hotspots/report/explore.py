@@ -8,6 +8,7 @@ import folium
 import geopandas as gpd
 import pandas as pd
 
+from hotspots.columns import is_synthetic
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres
 from hotspots.report import bundle, sections
@@ -44,7 +45,8 @@ def explore(
         block = _table_map(in_metres(result), column)
     widgets = Widgets(backdrop_of(collisions, areas=areas, roads=roads))
     widgets.add(block)
-    synthetic = any(_is_synthetic(layer.frame) for layer in block.layers) or _is_synthetic(collisions)
+    frames = [layer.frame for layer in block.layers]
+    synthetic = any(map(is_synthetic, [collisions, getattr(result, "collisions", None), *frames]))
     return _OfflineMap(widgets.script(credits=[], synthetic=synthetic))
 
 
@@ -71,10 +73,6 @@ def _table_map(frame: gpd.GeoDataFrame, name: str | None) -> Map:
         fields=fields if scale is None or scale.column in fields else [scale.column, *fields],
     )
     return Map("Map", [layer])
-
-
-def _is_synthetic(frame: pd.DataFrame | None) -> bool:
-    return frame is not None and "synthetic" in frame and bool(frame["synthetic"].any())
 
 
 class _Verbatim(folium.Element):

@@ -37,10 +37,9 @@ def checked_schemes(schemes: gpd.GeoDataFrame, collisions: gpd.GeoDataFrame, cov
 
     def refuse(bad: pd.Series, fault: str, remedy: str) -> None:
         if bad.any():
-            first = schemes[bad].iloc[0]
-            raise InputError(
-                f"{counted(bad.sum(), 'scheme')} with {fault} (first: row {first.name + 1}, {first['scheme']}). {remedy}"
-            )
+            row = int(bad.argmax())
+            first = f"row {row + 1}, {schemes['scheme'][row]}"
+            raise InputError(f"{counted(bad.sum(), 'scheme')} with {fault} (first: {first}). {remedy}")
 
     refuse(schemes["scheme"].isna(), "no name", "Name every scheme.")
     refuse(schemes["scheme"].duplicated(), "a name already used", "Give each scheme its own name.")

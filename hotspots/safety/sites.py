@@ -10,7 +10,7 @@ import shapely
 from scipy import special
 
 from hotspots.assumptions import DEFAULTS, Appraisal
-from hotspots.columns import SEVERITIES
+from hotspots.columns import SEVERITIES, is_synthetic
 from hotspots.coverage import Coverage, dates_of
 from hotspots.errors import InputError
 from hotspots.geometry import xy
@@ -115,6 +115,8 @@ def screen_sites(
         edge=_on_edge(sites, considered, radius_m),
         basis="forecast" if outlook.fitted else "plain counts",
     )
+    if is_synthetic(collisions):
+        sites["synthetic"] = True
     return Screening(sites, considered, outlook, rank_by, per, _notes(sites, outlook, top, per))
 
 

@@ -79,7 +79,7 @@ def read_records(
     synthetic = is_synthetic(used)
     official = fetched.crs == BNG and not synthetic and any(layout.is_stats19 for layout in layouts)
     return Records(
-        collisions=collisions,
+        collisions=collisions.assign(synthetic=True) if synthetic else collisions,
         beyond=beyond,
         coverage=coverage_of(rows[_shows_coverage(rows, selection) & sound]),
         driver_homes=driver_homes(layouts, selection.year_numbers, date_order) if homes else None,

@@ -18,7 +18,7 @@ _MOST_COLLISIONS = 300_000
 _MOST_ROADS = 60_000
 _MOST_ROAD_LABELS = 3_000
 
-_SEVERITY_COLOURS: dict[str, Colour] = {"fatal": "fatal", "serious": "serious", "slight": "slight"}
+SEVERITY_COLOURS: dict[str, Colour] = {"fatal": "fatal", "serious": "serious", "slight": "slight"}
 _ROAD_WIDTHS = dict(zip(ROAD_CLASSES, (3, 3, 2, 1.5, 1), strict=True))
 
 
@@ -68,7 +68,7 @@ def _collision_layer(collisions: gpd.GeoDataFrame) -> Layer:
     offered += [Column(user, f"{user.capitalize()} hurt") for user in ROAD_USERS]
     fields = [field for field in offered if field.name in collisions and collisions[field.name].notna().any()]
     graded = offered[1] in fields
-    colour: Scale | Colour = Scale(offered[1], "categories", colours=_SEVERITY_COLOURS) if graded else "slight"
+    colour: Scale | Colour = Scale(offered[1], "categories", colours=SEVERITY_COLOURS) if graded else "slight"
     return Layer("Collision", collisions, colour=colour, fields=fields)
 
 

@@ -20,12 +20,13 @@ from hotspots.report.blocks import (
     Sheets,
     Table,
 )
+from hotspots.report.sections.overview import SEVERITY_COLOURS
 from hotspots.safety.sites import Screening
 from hotspots.words import counted, listed
 
 _WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 _HURT = dict(zip(ROAD_USERS, ("a pedestrian", "a cyclist", "a motorcyclist", "a child"), strict=True))
-_SEVERITY_COLOURS: dict[str, Colour] = {"slight": "slight", "serious": "serious", "fatal": "fatal"}
+
 _UNGRADED: Colour = "muted"
 _LISTED = (
     Column("date", "Date"),
@@ -46,7 +47,7 @@ def site_sheets(screening: Screening, factors: pd.DataFrame, layer: Layer, *, mo
     members = members[members["site"] <= most]
     members = members.assign(hurt=_who_was_hurt(members)).dropna(axis="columns", how="all")
     # The overview's dots lack those beyond the selection, and are a sample on a large map.
-    graded = Scale(Column("severity", "Severity"), "categories", colours=_SEVERITY_COLOURS)
+    graded = Scale(Column("severity", "Severity"), "categories", colours=SEVERITY_COLOURS)
     dots = Layer("Collision at a site", members, colour=graded if "severity" in members else "ink")
     at_site = dict(list(pd.DataFrame(members).groupby("site")))
     years_of_place = [each.by_year.index for each in screening.outlook.coverages]
@@ -122,7 +123,7 @@ def _by_year(own: pd.DataFrame, years: pd.Index) -> list[Chart]:
     severity = own["severity"].to_numpy(object, na_value="") if "severity" in own else np.full(len(own), "")
     series = [
         Series("bars", years.astype(str), _tally(year[severity == name], len(years)), name, colour=colour)
-        for name, colour in (*_SEVERITY_COLOURS.items(), ("", _UNGRADED))
+        for name, colour in (*reversed(SEVERITY_COLOURS.items()), ("", _UNGRADED))
         if (severity == name).any()
     ]
     return [Chart("By year", series, stacked=True, small=True)]
