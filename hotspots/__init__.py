@@ -15,6 +15,7 @@ _NAMES = {
     "sources.tables": ("read_table",),
     "sources.collisions": ("Records", "read_collisions", "read_records"),
     "sources.areas": ("read_areas",),
+    "sources.exposure": ("add_exposure",),
     "sources.roads": ("read_roads",),
     "sources.traffic": ("read_traffic",),
     "sources.schemes": ("read_schemes",),
