@@ -81,9 +81,12 @@ def _glum(path: str) -> None:
     import pandas as pd
     from glum import GeneralizedLinearRegressor
     from scipy import sparse
+    from threadpoolctl import threadpool_limits
 
     from hotspots.pricing.neighbours import neighbour_differences
 
+    # On two threads glum is over ten times slower at this job, which would flatter us.
+    threadpool_limits(1)
     table = pd.read_csv(path)
     claims, exposure = table["claims"].to_numpy(), table["exposure"].to_numpy()
     differences = neighbour_differences(table[["easting", "northing"]].to_numpy())

@@ -14,6 +14,7 @@ import pyarrow.csv
 
 WORKBOOK_ROWS = 100_000
 
+_LONGEST_CELL = 32_767  # Excel's limit. The CSV has the whole text.
 _FORMULA_START = pa.array(["=", "+", "-", "@", "\t", "\r"])
 _PLAIN_NUMBER = r"^[+-]?\d*\.?\d+$"
 
@@ -43,64 +44,59 @@ def write_workbook(
     tables: Mapping[str, pd.DataFrame], path: Path, *, elsewhere: Sequence[str] = (), about: Sequence[str] = ()
 ) -> None:
     """A contents sheet, then a sheet a table. `elsewhere` names tables that exist only as CSV."""
-    import xlsxwriter
+    import xlsxturbo
 
-    # Built in memory, so that a full disk is an ordinary OSError and leaves no scratch files.
+    sheets = {name: table for name, table in tables.items() if len(table) <= WORKBOOK_ROWS}
+    names = [*tables, *elsewhere]
+    where = {name: f"This workbook, and {name}.csv" for name in sheets}
+    contents = pd.DataFrame(
+        {
+            "Table": names,
+            "Rows": pd.array([len(tables[name]) if name in tables else None for name in names], "Int64"),
+            "Where": [where.get(name, f"{name}.csv only, for its size") for name in names],
+        }
+    )
+    links = [(f"A{row}", f"internal:'{name}'!A1", name) for row, name in enumerate(names, 2) if name in sheets]
+    footnotes = {f"A{row}": line for row, line in enumerate(about, len(names) + 3)}
+    # Built in memory, so that a full disk is an ordinary OSError.
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        heading = book.add_format({"bold": True, "bottom": 1})
-        contents = book.add_worksheet("Contents")
-        contents.write_row(0, 0, ["Table", "Rows", "Where"], heading)
-        contents.freeze_panes(1, 0)
-        contents.set_column(0, 0, 28)
-        contents.set_column(1, 1, 12, book.add_format({"num_format": "#,##0"}))
-        contents.set_column(2, 2, 60, book.add_format({"indent": 1}))
-        names = [*tables, *elsewhere]
-        for row, name in enumerate(names, start=1):
-            if name in tables:
-                contents.write_number(row, 1, len(tables[name]))
-            if name in tables and len(tables[name]) <= WORKBOOK_ROWS:
-                contents.write_url(row, 0, f"internal:'{name}'!A1", string=name)
-                contents.write_string(row, 2, f"This workbook, and {name}.csv")
-                _write_sheet(book, name, tables[name], heading)
-            else:
-                contents.write_string(row, 0, name)
-                contents.write_string(row, 2, f"{name}.csv only: too large for a workbook ({WORKBOOK_ROWS:,} rows)")
-        for row, line in enumerate(about, start=len(names) + 2):
-            contents.write_string(row, 0, line)
+    xlsxturbo.dfs_to_xlsx(
+        [
+            _sheet("Contents", contents, hyperlinks=links, cells=footnotes),
+            *(_sheet(name, table, autofilter=True) for name, table in sheets.items()),
+        ],
+        buffer,
+        freeze_panes=True,
+        header_format={"bold": True},
+    )
     path.write_bytes(buffer.getbuffer())
 
 
-def _write_sheet(book: Any, name: str, table: pd.DataFrame, heading: Any) -> None:
-    sheet = book.add_worksheet(name)
-    names, columns = _columns(table)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(table), len(names) - 1)
-    for index, (title, column) in enumerate(zip(names, columns, strict=True)):
+def _sheet(name: str, table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, str, Any]:
+    cells, widths, formats = {}, {}, {}
+    for position, (title, column) in enumerate(zip(*_columns(table), strict=True)):
         if pa.types.is_floating(column.type):
             column = pc.if_else(pc.is_finite(column), column, None)
+        elif _is_text(column):
+            column = pc.utf8_slice_codeunits(column, 0, _LONGEST_CELL)
         values = column.to_pylist()
-        write, number_format = _cell_writer(sheet, title, column)
-        width = max([len(title) + 3, 11, *(len(value) for value in values[:200] if isinstance(value, str))])
-        sheet.set_column(index, index, min(width + 1, 60), book.add_format({"num_format": number_format}))
-        sheet.write_string(0, index, title, heading)
-        for row, value in enumerate(values, start=1):
-            if value is not None:
-                write(row, index, value)
+        cells[title] = pd.Series(values, dtype=object)
+        longest = max([len(title) + 3, 11, *(len(value) for value in values[:200] if isinstance(value, str))])
+        widths[position] = min(longest + 1, 60)
+        formats[title] = {"num_format": _number_format(title, column)}
+    return pd.DataFrame(cells), name, {"column_widths": widths, "column_formats": formats, **options}
 
 
-def _cell_writer(sheet: Any, title: str, column: pa.Array) -> tuple[Any, str]:
-    """How to write this column's cells, and their number format. Text is never left for Excel to interpret."""
+def _number_format(title: str, column: pa.Array) -> str:
     if pa.types.is_boolean(column.type):
-        return sheet.write_boolean, "General"
+        return "General"
     if pa.types.is_temporal(column.type):
-        return sheet.write_datetime, "yyyy-mm-dd"
+        return "yyyy-mm-dd"
     if pa.types.is_integer(column.type) or (pa.types.is_floating(column.type) and title in ("easting", "northing")):
-        return sheet.write_number, "0"
+        return "0"
     if pa.types.is_floating(column.type):
-        largest = pc.max(pc.abs(column)).as_py() or 0
-        return sheet.write_number, "#,##0.00" if largest >= 100 else "0.000"
-    return sheet.write_string, "@"
+        return "#,##0.00" if (pc.max(pc.abs(column)).as_py() or 0) >= 100 else "0.000"
+    return "@"
 
 
 def _columns(table: pd.DataFrame) -> tuple[list[str], list[pa.Array]]:
@@ -121,8 +117,12 @@ def _arrow(column: pd.Series) -> pa.Array:
     return pa.array(column)
 
 
+def _is_text(column: pa.Array) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
 def _inert(column: pa.Array) -> pa.Array:
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+    if not _is_text(column):
         return column
     risky = pc.is_in(pc.utf8_slice_codeunits(pc.utf8_ltrim(column, " "), 0, 1), _FORMULA_START.cast(column.type))
     if not pc.any(risky).as_py():
