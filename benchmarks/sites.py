@@ -42,7 +42,7 @@ SETTINGS = {
 DRIFTS = (0.0, 0.1, 0.15, 0.2, 0.3)
 BASELINE = """
 import sys
-import click, duckdb, folium, geopandas, pandas, pyarrow, pyogrio, scipy.sparse, scipy.special, xlsxwriter
+import click, folium, geopandas, pandas, pyarrow, pyogrio, scipy.sparse, scipy.special, xlsxturbo
 sys.path.append(sys.argv[1])
 import score_sites
 score_sites.count_rule(score_sites.points(sys.argv[2]), 1000)

@@ -6,6 +6,7 @@ Modules here import their job inside the command, so that `--help` loads no heav
 import gc
 import importlib
 import logging
+import os
 import sys
 from typing import Any
 
@@ -74,6 +75,8 @@ def commands() -> None:
 
 def main() -> None:
     """The console entry point."""
+    # The matrices here are small, so more BLAS threads only spin, on a core that reading could use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each full collection walks every point and every imported module, and a run makes little cyclic garbage.
     gc.set_threshold(200_000)
     try:

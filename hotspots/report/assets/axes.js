@@ -3,13 +3,16 @@
 import { extent, written } from "./data.js";
 import { GREY, INK } from "./dom.js";
 
+/** D3, loaded when the first chart needs it. */
+export const charting = () => window.d3 ?? window.loadD3();
+
 export const LETTER = 6.2;
 
 /** A scale for these values, as {at, span, ticks, label}, once `spread` is given its pixels. */
 export function axisFor(values, { format, count, zero, margin = 0 }) {
   if (values.some((value) => typeof value === "string" || typeof value === "boolean")) {
     const ticks = [...new Set(values)];
-    const scale = d3.scale.ordinal().domain(ticks);
+    const scale = charting().scale.ordinal().domain(ticks);
     return {
       ticks,
       categorical: true,
@@ -22,7 +25,9 @@ export function axisFor(values, { format, count, zero, margin = 0 }) {
   let [least, most] = extent(zero ? [0, ...values] : values);
   if (least > most) [least, most] = [0, 1];
   const pad = margin || (most > least ? 0.03 * (most - least) : Math.abs(most) / 10 || 1);
-  const scale = d3.scale.linear().domain([zero && least === 0 ? 0 : least - pad, most + pad]);
+  const scale = charting()
+    .scale.linear()
+    .domain([zero && least === 0 ? 0 : least - pad, most + pad]);
 
   const whole = most - least >= 1 && values.every((value) => value === null || Number.isInteger(value));
   const years = whole && least > 1900 && most < 2100;

@@ -1,6 +1,6 @@
 // Lines, bars, dots and areas, drawn as SVG with D3.
 
-import { addText, axisFor, drawAxes, LETTER, longestLabel } from "./axes.js";
+import { addText, axisFor, charting, drawAxes, LETTER, longestLabel } from "./axes.js";
 import { data, extent, stored, written } from "./data.js";
 import { box, element, FONT, INK, legend, surface } from "./dom.js";
 import { saveButton } from "./picture.js";
@@ -85,7 +85,7 @@ function layOut(spec, series, width) {
   };
 }
 
-const pathThrough = (pixels) => d3.svg.line()(pixels);
+const pathThrough = (pixels) => charting().svg.line()(pixels);
 
 function describe(spec, series, { x, value, low, high, size }) {
   const range = low === null ? "" : ` (${written(low, spec.y_format)} to ${written(high, spec.y_format)})`;
@@ -201,7 +201,7 @@ function chartOf(spec, width) {
   const series = seriesOf(spec);
   const plot = layOut(spec, series, width);
   const { height } = plot.frame;
-  const svg = d3.select(element("div")).append("svg");
+  const svg = charting().select(element("div")).append("svg");
   svg.attr({ width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "font-family": FONT, "font-size": 12 });
   svg.attr("aria-label", `Chart: ${[spec.title, spec.y_label, spec.x_label].filter(Boolean).join(", ")}`);
   if (spec.regions) drawRegions(svg, spec.regions, plot);
