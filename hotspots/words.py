@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-SYNTHETIC = "Synthetic data: none of these figures describes a real place or person."
+SYNTHETIC = "Synthetic data: some or all of the input is generated, so the results are not real."
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

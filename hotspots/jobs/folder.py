@@ -9,12 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import SoftFileLock, Timeout
 
 from hotspots.errors import InputError
 
 RECORD = "run.json"
-_WORK = ".hotspots"
+_WORK, _LOCK = ".hotspots", ".hotspots.lock"
+_WAIT_SECONDS = 300
 
 
 def sha256(path: Path) -> str:
@@ -47,7 +48,8 @@ def replacing_run(out: Path, *, command: str, inputs: Iterable[Path]) -> Iterato
     work = out / _WORK
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with FileLock(out / f"{_WORK}.lock"):
+        # A soft lock leaves no file behind, works on a shared drive, and is broken once its process has died.
+        with SoftFileLock(out / _LOCK, timeout=_WAIT_SECONDS):
             _roll_back(out)  # What a killed run left.
             check_folder(out, command=command)
             try:
@@ -56,6 +58,10 @@ def replacing_run(out: Path, *, command: str, inputs: Iterable[Path]) -> Iterato
                 _swap(out, {path.resolve() for path in inputs})
             finally:
                 _roll_back(out)
+    except Timeout as error:
+        raise InputError(
+            f"Another run is writing to {out}. Wait for it or, if none is, delete {_LOCK} there."
+        ) from error
     except OSError as error:
         file = Path(error.filename).name if error.filename else "the results"
         raise InputError(
@@ -65,7 +71,6 @@ def replacing_run(out: Path, *, command: str, inputs: Iterable[Path]) -> Iterato
     finally:
         if created and not (out / RECORD).exists():
             with suppress(OSError):
-                (out / f"{_WORK}.lock").unlink(missing_ok=True)
                 for folder in created:
                     folder.rmdir()
 

@@ -20,7 +20,7 @@ def publish_tables(out, *names, value=1, **more):
 
 
 def contents(out):
-    return {path.name: path.read_bytes() for path in out.iterdir() if not path.name.endswith(".lock")}
+    return {path.name: path.read_bytes() for path in out.iterdir()}
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ function cellOf(column, row) {
   const range = interval(column, row);
   const cell = element(
     "td",
-    { className: column.numeric ? "number" : text.length > 40 ? "long" : text.length > 12 ? "" : "short" },
+    { className: column.numeric ? "number" : text.length > 40 ? "long" : text.length > 12 ? "middling" : "short" },
     text,
   );
   if (range) cell.append(" ", element("small", {}, range));

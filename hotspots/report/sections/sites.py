@@ -97,7 +97,8 @@ def site_findings(screening: Screening) -> list[str]:
     if not screening.outlook.fitted:
         return [f"{opening}. These are plain counts: there are too few collisions to fit a forecast."]
     expected = rate_text(sites[f"expected_{screening.per}"].sum())
-    past = f" ({rate_text(sites['past_per_year'].sum())} a year)" if screening.per == "per_year" else ""
+    several_years = screening.per == "per_year" and (sites["years"] != 1).any()
+    past = f" ({rate_text(sites['past_per_year'].sum())} a year)" if several_years else ""
     return [
         f"{opening}{past}. Allowing for luck and trend, expect {expected} "
         f"{screening.unit} if nothing is done. First is {sites['name'].iloc[0]}."
