@@ -39,8 +39,8 @@ def render_page(
     choices: Mapping[str, Any] | None = None,
     synthetic: bool = False,
 ) -> str:
-    """The HTML of a report. Of several overviews, the last is used."""
-    overview = next((section for section in reversed(sections) if section.key == "overview"), None)
+    """The HTML of a report."""
+    overview = next((section for section in sections if section.key == "overview"), None)
     quality = [section for section in sections if section.key == "quality"]
     body = [section for section in sections if section.key not in ("overview", "quality")]
     body.sort(key=lambda section: _rank(section.key, _ORDER))
