@@ -15,7 +15,7 @@ from hotspots.errors import InputError
 
 RECORD = "run.json"
 _WORK, _LOCK = ".hotspots", ".hotspots.lock"
-_WAIT_SECONDS = 300
+_WAIT_SECONDS = 60
 
 
 def sha256(path: Path) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from hotspots.assumptions import DEFAULTS, Assumptions
 from hotspots.errors import InputError
@@ -63,6 +64,8 @@ class Territories:
         return f"Basis: {self.basis}. {self.reason} {self.reference}\n{self.bands.to_string(index=False)}"
 
 
+# The sparse solves make many tiny BLAS calls, which more threads only slow.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def rate_territories(
     collisions: gpd.GeoDataFrame | None = None,
     areas: pd.DataFrame | None = None,
