@@ -149,7 +149,7 @@ def roads():
 def speed():
     source = DATA / "folds/great-britain/before.csv.gz"
     ours = hotspots("sites", source, "--top", 1000, "--out", SCRATCH / "sites")
-    mine, baseline = compare("sites, Great Britain", ours, python("-c", BASELINE, SHARED / "tools", source))
+    mine, baseline = compare("sites, Great Britain", ours, python("-c", BASELINE, SHARED / "tools", source), repeats=5)
     print(f"{mine.seconds / baseline.seconds:.2f} times the baseline; the target is at most 3")
 
 

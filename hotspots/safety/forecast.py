@@ -4,6 +4,8 @@ One collision alone on a lane was mostly luck, and foretells little. One of twen
 one more. The model learns this from the records themselves, by predicting each tenth of the period from the rest.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -102,7 +104,8 @@ def _repeats(
     points = xy(collisions)
     # A column for each part left out, and a last with everything.
     seen = weight[:, None] * (part[:, None] != np.arange(_PARTS + 1))
-    near = [sum_near(points, seen, reach * radius_m) for reach in REACHES]
+    with ThreadPoolExecutor(2) as pool:
+        near = list(pool.map(lambda reach: sum_near(points, seen, reach * radius_m), REACHES))
     at_site, layout = near[0], road_layout(collisions)
 
     def describe(rows: np.ndarray | slice, column: np.ndarray | int, extra: float = 0) -> np.ndarray:
