@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hotspots.cli.options import FILE, deliver, out_option, seed_option
+from hotspots.cli.options import FILE, METHODS, deliver, out_option, seed_option
 from hotspots.cli.sources import reading_options
 
 if TYPE_CHECKING:
     from hotspots.jobs.read import Reading
 
-_METHODS = click.Choice(["gmm", "kmeans", "dbscan", "hdbscan"], case_sensitive=False)
+_METHODS = click.Choice(METHODS, case_sensitive=False)
 _METRICS = click.Choice(["silhouette", "davies-bouldin", "bic", "elbow"], case_sensitive=False)
 
 

@@ -16,12 +16,15 @@ if TYPE_CHECKING:
 # The readers say what is wrong with a path, in the same words for Python and the command.
 FILE = click.Path(path_type=Path)
 
+# Named here as well as in the engine, which is too heavy for --help to import.
+METHODS = ("gmm", "kmeans", "dbscan", "hdbscan")
+
 out_option = click.option("--out", type=FILE, metavar="DIR", help="Folder for the results.  [default: maps/COMMAND]")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True, metavar="N", help="Random seed."
 )
 
-_SELECTION = ("lsoa", "authority", "year", "years", "severity", "casualty", "within")
+_SELECTION = ("lsoa", "authority", "years", "severity", "casualty", "within")
 
 
 def deliver(job: Callable[[], Sequence["Part"]], out: Path | None) -> None:

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hotspots.cli.options import FILE, deliver, out_option, seed_option
+from hotspots.cli.options import FILE, METHODS, deliver, out_option, seed_option
 from hotspots.cli.sources import reading_options
 
 if TYPE_CHECKING:
     from hotspots.jobs.read import Reading
-
-_CLUSTERINGS = ("gmm", "kmeans", "dbscan", "hdbscan")
 
 top_option = click.option(
     "--top", type=click.IntRange(1), default=50, show_default=True, metavar="N", help="How many sites to list."
@@ -64,9 +62,9 @@ def sites(reading: "Reading", roads: Path | None, assumptions: Path | None, out:
 @click.option(
     "--method",
     "methods",
-    type=click.Choice([*_CLUSTERINGS, "none"]),
+    type=click.Choice([*METHODS, "none"]),
     multiple=True,
-    default=_CLUSTERINGS,
+    default=METHODS,
     help="A clustering method to compare; repeatable.  [default: all]",
 )
 @seed_option
@@ -75,5 +73,5 @@ def backtest(reading: "Reading", methods: tuple[str, ...], out: Path | None, **o
     """Rank sites on the early years and score them on the later ones."""
     from hotspots.jobs.backtest import run_backtest
 
-    chosen = [method for method in _CLUSTERINGS if method in methods]
+    chosen = [method for method in METHODS if method in methods]
     deliver(lambda: run_backtest(reading, methods=chosen, **options), out)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from hotspots.jobs.part import Part
-from hotspots.jobs.pricing import Pricing
+from hotspots.jobs.pricing_options import Pricing
 from hotspots.jobs.read import Reading
 from hotspots.jobs.report import run_report
 from hotspots.jobs.sites import SiteOptions

@@ -9,11 +9,9 @@ from hotspots.errors import InputError
 from hotspots.jobs.part import Part
 from hotspots.jobs.pricing_options import Pricing
 from hotspots.jobs.tariff import drivers_part, tariff_parts
-from hotspots.jobs.territories import MARGIN_M, territories_part
+from hotspots.jobs.territories import territories_part
 from hotspots.safety.clusters import Clusters
 from hotspots.sources.collisions import Records
-
-__all__ = ["MARGIN_M", "Pricing", "pricing_parts"]
 
 
 def pricing_parts(

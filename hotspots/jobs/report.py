@@ -13,10 +13,12 @@ from hotspots.jobs.corridors import corridors_part
 from hotspots.jobs.evaluate import evaluation_part
 from hotspots.jobs.part import Part
 from hotspots.jobs.patterns import patterns_part
-from hotspots.jobs.pricing import MARGIN_M, Pricing, pricing_parts
+from hotspots.jobs.pricing import pricing_parts
+from hotspots.jobs.pricing_options import Pricing
 from hotspots.jobs.read import Reading, load
 from hotspots.jobs.roads import load_traffic
 from hotspots.jobs.sites import SiteOptions, sites_part
+from hotspots.jobs.territories import MARGIN_M
 from hotspots.safety.clusters import cluster_collisions
 from hotspots.safety.ranking import margin_for
 from hotspots.sources.assumptions import read_assumptions

@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 from scipy import special
 
+from hotspots.clustering.options import METHODS
 from hotspots.coverage import Coverage, coverage_by_place, dates_of
 from hotspots.errors import InputError
 from hotspots.geometry import in_metres, xy
@@ -21,7 +22,7 @@ from hotspots.safety.trend import LOCKDOWNS
 from hotspots.words import counted
 
 FORECAST, COUNT_RULE = "Forecast", "Count rule"
-CLUSTERINGS = ("gmm", "kmeans", "dbscan", "hdbscan")
+CLUSTERINGS = tuple(METHODS)
 
 _Z = float(special.ndtri(INTERVAL[1]))
 
@@ -135,7 +136,6 @@ def _lists(outlook: Outlook, top: int, methods: list[str], seed: int) -> dict[st
         COUNT_RULE: count_rule(outlook.points, radius_m=outlook.radius_m, top=top)[0],
     }
     if methods and outlook.fitted:
-        from hotspots.clustering.options import METHODS
         from hotspots.safety.clusters import cluster_collisions
 
         clusters = cluster_collisions(outlook.collisions, method=methods, explain=False, seed=seed).clusters
